@@ -1,0 +1,22 @@
+cmake_minimum_required(VERSION 3.24)
+project(regnet LANGUAGES CXX)
+
+option(REGNET_PYTHON "Build the Python extension module" ${PROJECT_IS_TOP_LEVEL})
+set(REGNET_CUDA AUTO CACHE STRING "AUTO (when nvcc is found), ON, OFF, or SHIM (emulated on the CPU, for tests)")
+option(REGNET_EMULATE_AVX512 "For tests: run the 64-byte-wide code with AVX2 instructions" OFF)
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release)
+endif()
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra>")
+
+add_subdirectory(cpp)
+add_subdirectory(cuda)
+if(REGNET_PYTHON)
+  add_subdirectory(cpp/bindings)
+endif()

@@ -1,0 +1,35 @@
+find_package(Threads REQUIRED)
+
+file(GLOB_RECURSE simd_sources CONFIGURE_DEPENDS src/*.simd.cpp)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cpp)
+list(FILTER sources EXCLUDE REGEX "\\.simd\\.cpp$")
+
+add_library(regnet_core STATIC ${sources})
+add_library(regnet::core ALIAS regnet_core)
+target_include_directories(regnet_core PUBLIC include PRIVATE src)
+target_compile_features(regnet_core PUBLIC cxx_std_20)
+target_link_libraries(regnet_core PUBLIC Threads::Threads)
+
+# Compiles every *.simd.cpp into namespace regnet::<isa>. Further arguments are compiler flags.
+function(add_instruction_set isa vector_bytes)
+  add_library(regnet_${isa} OBJECT ${simd_sources})
+  target_include_directories(regnet_${isa} PRIVATE include src)
+  target_compile_definitions(regnet_${isa} PRIVATE REGNET_ISA=${isa} REGNET_VECTOR_BYTES=${vector_bytes})
+  target_compile_options(regnet_${isa} PRIVATE -ffp-contract=fast -fno-math-errno ${ARGN})
+  target_sources(regnet_core PRIVATE $<TARGET_OBJECTS:regnet_${isa}>)
+endfunction()
+
+add_instruction_set(baseline 16)
+
+include(CheckCXXSymbolExists)
+check_cxx_symbol_exists(__x86_64__ "" REGNET_X86)
+if(REGNET_X86)
+  set(avx2_flags -mavx2 -mfma -mpopcnt)
+  add_instruction_set(avx2 32 ${avx2_flags})
+  if(REGNET_EMULATE_AVX512)
+    add_instruction_set(avx512 64 ${avx2_flags} -Wno-psabi)
+    target_compile_definitions(regnet_core PRIVATE REGNET_EMULATE_AVX512)
+  else()
+    add_instruction_set(avx512 64 ${avx2_flags} -mavx512f -mavx512bw -mavx512dq -mavx512vl)
+  endif()
+endif()

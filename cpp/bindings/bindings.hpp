@@ -1,0 +1,39 @@
+#pragma once
+
+#include <pybind11/numpy.h>
+#include <pybind11/pybind11.h>
+
+#include <initializer_list>
+#include <stdexcept>
+
+#include "regnet/team.hpp"
+
+namespace regnet::bindings {
+
+namespace py = pybind11;
+using namespace pybind11::literals;
+
+// Declare such arguments with .noconvert(), so that no call copies an array unseen.
+template <class T>
+using Array = py::array_t<T, py::array::c_style>;
+
+// Each file adds its functions to the module through one constant of this type.
+struct Registration {
+  explicit Registration(void (*bind)(py::module_&));
+};
+
+// The Python layer explains bad input to users. This only keeps native code inside its arrays.
+void require_shape(const py::array& array, std::initializer_list<Index> shape);
+
+// Throws if Ctrl-C was pressed. Call it without the GIL.
+void check_signals();
+
+// Returns work(team), run without the GIL and stopped by Ctrl-C. `work` must not touch Python objects.
+template <class Work>
+auto run_released(int n_threads, Work work) {
+  const py::gil_scoped_release released;
+  Team team(n_threads, check_signals);
+  return work(team);
+}
+
+}  // namespace regnet::bindings
