@@ -1,0 +1,88 @@
+"""Writing files whole or not at all, with users' text kept as text."""
+
+import hashlib
+import os
+import re
+import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from .text import FilePath
+
+_ROWS_AT_ONCE = 1 << 16
+_FORMULA = re.compile(r"\s*[=+\-@](?![\d.]*$)")
+_NEEDS_QUOTES = re.compile(r'[\t\n\r"]')
+
+
+@contextmanager
+def whole_file(path: FilePath) -> Iterator[Path]:
+    """A temporary path that replaces ``path`` once the block has ended without an error."""
+    path = Path(path)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f".partial-{secrets.token_hex(4)}{path.suffix}")
+    try:
+        yield partial
+        with partial.open("ab") as written:
+            os.fsync(written.fileno())
+        partial.replace(path)
+    except OSError as error:
+        if error.errno is None:
+            raise
+        raise OSError(error.errno, error.strerror, str(path)) from error
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def safe_name(label: object) -> str:
+    """A file name for a label. A label that has to change gains a hash, so that names stay distinct."""
+    label = str(label)
+    name = re.sub(r"[^A-Za-z0-9_+-]", "_", label).lstrip("-")[:80]
+    return name if name and name == label else f"{name}-{hashlib.sha256(label.encode()).hexdigest()[:6]}"
+
+
+def write_table(
+    frame: pd.DataFrame,
+    path: FilePath,
+    index: bool = False,
+    *,
+    header: bool = True,
+    for_spreadsheet: bool = True,
+) -> None:
+    """Write a TSV file, with 7 significant digits.
+
+    Text that a spreadsheet would run as a formula gains a leading apostrophe, which this library's
+    readers remove. ``for_spreadsheet=False`` leaves it off, for files that other programs read.
+    """
+    frame = frame.reset_index(allow_duplicates=True) if index else frame
+    columns = [_printable(frame.iloc[:, i], for_spreadsheet) for i in range(frame.shape[1])]
+    line = "\t".join(pattern for pattern, _ in columns) + "\n"
+    step = max(1, _ROWS_AT_ONCE // max(1, len(columns)))
+    with whole_file(path) as partial, partial.open("w", encoding="utf-8", newline="") as stream:
+        if header:
+            stream.write("\t".join(_as_text(name, for_spreadsheet) for name in frame.columns) + "\n")
+        # One format call for many rows is several times faster than DataFrame.to_csv.
+        for start in range(0, len(frame), step):
+            cells = np.empty((min(step, len(frame) - start), len(columns)), dtype=object)
+            for i, (_, values) in enumerate(columns):
+                cells[:, i] = values[start : start + step]
+            stream.write(line * len(cells) % tuple(cells.ravel().tolist()))
+
+
+def _printable(column: pd.Series, for_spreadsheet: bool) -> tuple[str, np.ndarray]:
+    if isinstance(column.dtype, np.dtype) and column.dtype.kind in "iuf":
+        return "%.7g" if column.dtype.kind == "f" else "%d", column.to_numpy()
+    codes, distinct = pd.factorize(column)
+    return "%s", np.array(
+        [_as_text(value, for_spreadsheet) for value in distinct.tolist()] + [""], dtype=object
+    )[codes]
+
+
+def _as_text(value: object, for_spreadsheet: bool) -> str:
+    cell = str(value)
+    if for_spreadsheet and _FORMULA.match(cell):
+        cell = "'" + cell
+    return '"' + cell.replace('"', '""') + '"' if _NEEDS_QUOTES.search(cell) else cell

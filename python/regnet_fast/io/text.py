@@ -1,0 +1,166 @@
+"""Delimited text as people save it: finding the delimiter, and reading cells and numbers."""
+
+import csv
+import gzip
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import islice
+from os import PathLike
+from pathlib import Path
+from typing import IO
+
+import numpy as np
+import pandas as pd
+
+FilePath = str | PathLike[str]
+
+DELIMITERS = ("\t", ";", ",", "|", " ")
+_HEAD_LINES = 200
+_GROUPED = r"[-+]?[1-9]\d{{0,2}}(?:{mark}\d{{3}})+"
+_ESCAPED_FORMULA = re.compile(r"^'(?=[=+\-@])")
+
+
+@contextmanager
+def open_text(path: FilePath) -> Iterator[IO[str]]:
+    """Open UTF-8 text, gzipped if its name says so."""
+    opener = gzip.open if Path(path).suffix.lower() == ".gz" else open
+    try:
+        with opener(path, "rt", encoding="utf-8-sig") as stream:
+            yield stream
+    except UnicodeDecodeError as error:
+        raise ValueError(f"{path} is not UTF-8 text: save it as 'CSV UTF-8'") from error
+    except (EOFError, gzip.BadGzipFile, csv.Error, pd.errors.ParserError) as error:
+        raise ValueError(f"{path} cannot be read as a table: {str(error).strip()}") from error
+
+
+def first_lines(path: FilePath, n: int = _HEAD_LINES) -> list[str]:
+    with open_text(path) as stream:
+        lines = [line.rstrip("\n") for line in islice(stream, n)]
+    if not any(line.strip() for line in lines):
+        raise ValueError(f"{path} is empty")
+    if "\0" in lines[0]:
+        raise ValueError(f"{path} is not UTF-8 text: save it as 'CSV UTF-8'")
+    return lines
+
+
+def split(line: str, delimiter: str) -> list[str]:
+    if '"' not in line and delimiter != " ":
+        return line.split(delimiter)
+    return next(csv.reader([line.strip(" ")], delimiter=delimiter, skipinitialspace=True), [])
+
+
+def find_delimiter(lines: list[str]) -> str:
+    """The first delimiter that most lines hold."""
+    filled = [line for line in lines if line.strip() and not line.startswith("#")]
+    for delimiter in DELIMITERS:
+        if sum(len(split(line, delimiter)) > 1 for line in filled) > len(filled) / 2:
+            return delimiter
+    return "\t"
+
+
+def column_key(name: object) -> str:
+    """A column's name without case, spaces or punctuation."""
+    return re.sub(r"[\W_]+", "", str(name).casefold())
+
+
+def tidy(cell: str) -> str:
+    """A cell without padding, and without the apostrophe that keeps it text in a spreadsheet."""
+    cell = cell.strip().strip("\u200b\ufeff")
+    return _ESCAPED_FORMULA.sub("", cell) if cell.startswith("'") else cell
+
+
+def read_cells(path: FilePath, delimiter: str, first_line: int, width: int) -> pd.DataFrame:
+    """The tidied cells from ``first_line`` (from 0) on, as categoricals indexed by line number.
+
+    Empty rows and comments are dropped.
+    """
+    with open_text(path) as stream:
+        for _ in range(first_line):
+            stream.readline()
+        cells = pd.read_csv(
+            stream,
+            sep=r"\s+" if delimiter == " " else delimiter,
+            names=range(width),
+            dtype=object,
+            na_filter=False,
+            skip_blank_lines=False,
+            skipinitialspace=True,
+        )
+    cells = pd.DataFrame({column: tidy_column(cells[column]) for column in cells})
+    cells.index = pd.RangeIndex(first_line + 1, first_line + 1 + len(cells))
+    n_filled = sum((cells[column] != "").to_numpy().astype(int) for column in cells)
+    comment = cells[0].str.startswith("#").to_numpy(dtype=bool) & (n_filled == 1) if len(cells) else False
+    return cells[(n_filled > 0) & ~np.asarray(comment)]
+
+
+def read_below(path: FilePath, lines: list[str], delimiter: str, header_line: int) -> pd.DataFrame:
+    """The cells below a header, with column ``i`` under the header's field ``i``.
+
+    R writes no field for the row names, so its rows are one longer: that column is moved to the end.
+    """
+    header = [tidy(cell) for cell in split(lines[header_line], delimiter)]
+    widths = [len(split(line, delimiter)) for line in lines[header_line:] if not line.startswith("#")]
+    cells = read_cells(path, delimiter, header_line + 1, max([len(header), *widths]))
+    repeated_header = np.logical_and.reduce([(cells[i] == name).to_numpy() for i, name in enumerate(header)])
+    cells = cells[~repeated_header]
+    beyond = (cells.iloc[:, len(header) :] != "").any(axis=1)
+    if len(cells) and cells.shape[1] == len(header) + 1 and beyond.all() and cells[0].is_unique:
+        return cells[[*cells.columns[1:], 0]]
+    if beyond.any():
+        raise ValueError(
+            f"{path}, line {beyond.idxmax()} has more fields than the header: "
+            f"put quotes round values that hold {delimiter!r}"
+        )
+    return cells.iloc[:, : len(header)]
+
+
+def tidy_column(column: pd.Series) -> pd.Categorical:
+    """Tidied text, with "" for what is missing. Each distinct value is handled once."""
+    codes, distinct = pd.factorize(column)
+    merged, texts = pd.factorize(
+        np.array([tidy(str(value)) for value in distinct.tolist()] + [""], dtype=object)
+    )
+    return pd.Categorical.from_codes(merged[codes], pd.Index(texts, dtype=object))
+
+
+def parse_numbers(texts: pd.Series, *, whole: bool, delimiter: str) -> np.ndarray:
+    """Numbers with a decimal point or comma. What is blank, ambiguous or no number becomes NaN."""
+    plain = pd.to_numeric(texts, errors="coerce").to_numpy(dtype=float)
+    if whole and (plain == np.rint(plain)).all() and not _rounded_by_spreadsheet(texts).any():
+        return plain
+    if not whole and delimiter != ";" and not np.isnan(plain).any():
+        return plain
+    texts = texts.str.replace("\u2212", "-").str.replace(r"(?<=\d)[\s'\u2019](?=\d{3})", "", regex=True)
+    texts = _without_groups(texts) if whole else _with_decimal_point(texts, delimiter)
+    numbers = pd.to_numeric(texts, errors="coerce").to_numpy(dtype=float)
+    if whole:
+        return np.where((numbers == np.rint(numbers)) & ~_rounded_by_spreadsheet(texts), numbers, np.nan)
+    return numbers
+
+
+def _grouped(texts: pd.Series, mark: str) -> pd.Series:
+    return texts.str.fullmatch(_GROUPED.format(mark=re.escape(mark)))
+
+
+def _without_groups(texts: pd.Series) -> pd.Series:
+    """Among whole numbers, 1,234 and 1.234 can only be thousands."""
+    grouped = _grouped(texts, ",") | _grouped(texts, ".")
+    if (grouped & ~texts.str.fullmatch(r"[-+]?\d+[.,]000")).any():
+        texts = texts.mask(grouped, texts.str.replace(r"[.,]", "", regex=True))
+    return texts.str.replace(",", ".")
+
+
+def _with_decimal_point(texts: pd.Series, delimiter: str) -> pd.Series:
+    """A mark is the decimal mark if some value, such as 0,5, cannot be read as thousands."""
+    has = {mark: texts.str.contains(mark, regex=False) for mark in ",."}
+    decimal = {mark: (has[mark] & ~_grouped(texts, mark)).any() for mark in ",."}
+    if decimal[","] and not has["."].any():
+        return texts.str.replace(",", ".")
+    unclear = has[","] | (has["."] & (delimiter == ";") & ~decimal["."])
+    return texts.mask(unclear, "")
+
+
+def _rounded_by_spreadsheet(texts: pd.Series) -> np.ndarray:
+    """1.23E+08, which has lost its last digits."""
+    return np.array(["E+" in text and "." in text for text in texts.tolist()], dtype=bool)
