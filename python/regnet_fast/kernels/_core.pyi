@@ -1,6 +1,32 @@
+from collections.abc import Callable, Sequence
+
 import numpy as np
 from numpy.typing import NDArray
 
+MAX_CSI_SIZE: int
+SYMMETRY_TOLERANCE: float
+
+class PackedEffects:
+    def __init__(self, n_tfs: int) -> None: ...
+    def append(self, matrices: NDArray[np.floating], n_threads: int) -> None: ...
+    @property
+    def n_tfs(self) -> int: ...
+    @property
+    def n_groups(self) -> int: ...
+    @property
+    def energy(self) -> float: ...
+
+def csi(corr: NDArray[np.float64], *, margin: float, n_threads: int, cuda: bool) -> NDArray[np.float64]: ...
+def factorize(
+    effects: PackedEffects,
+    starts: Sequence[tuple[NDArray[np.float64], NDArray[np.float64]]],
+    *,
+    max_iter: int,
+    tol: float,
+    n_threads: int,
+    cuda: bool,
+    progress: Callable[[int], None],
+) -> list[tuple[NDArray[np.float64], NDArray[np.float64], float, int, bool]]: ...
 def instruction_sets() -> list[str]: ...
 def instruction_set() -> str: ...
 def use_instruction_set(name: str) -> None: ...
@@ -19,3 +45,20 @@ def weighted_product(
     weights: NDArray[np.float32],
     column_weights: NDArray[np.float32],
 ) -> NDArray[np.float32]: ...
+def sum_motif_sites(
+    bases: NDArray[np.uint8],
+    sequence_offsets: NDArray[np.int64],
+    scores: NDArray[np.int16],
+    motif_offsets: NDArray[np.int64],
+    thresholds: NDArray[np.int64],
+    n_threads: int,
+) -> NDArray[np.int64]: ...
+def add_rows(
+    sums: NDArray[np.float64],
+    weight_offsets: NDArray[np.int64],
+    members: NDArray[np.int32],
+    weights: NDArray[np.float64],
+    offsets: NDArray[np.int64],
+    columns: NDArray[np.int32],
+    values: NDArray[np.float32] | NDArray[np.float64] | NDArray[np.int32],
+) -> None: ...
