@@ -25,14 +25,16 @@ struct Registration {
 // The Python layer explains bad input to users. This only keeps native code inside its arrays.
 void require_shape(const py::array& array, std::initializer_list<Index> shape);
 
-// Throws if Ctrl-C was pressed. Call it without the GIL.
-void check_signals();
-
-// Returns work(team), run without the GIL and stopped by Ctrl-C. `work` must not touch Python objects.
+// Returns work(team), run without the GIL and stopped by Ctrl-C. `work` must not touch Python objects;
+// `report` may, and runs about ten times a second.
 template <class Work>
-auto run_released(int n_threads, Work work) {
+auto run_released(int n_threads, Work work, const std::function<void()>& report = {}) {
   const py::gil_scoped_release released;
-  Team team(n_threads, check_signals);
+  Team team(n_threads, [&] {
+    const py::gil_scoped_acquire acquired;
+    if (PyErr_CheckSignals() != 0) throw py::error_already_set();
+    if (report) report();
+  });
   return work(team);
 }
 

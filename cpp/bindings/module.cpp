@@ -5,6 +5,7 @@
 
 #include "bindings.hpp"
 #include "regnet/isa.hpp"
+#include "regnet/symmetry.hpp"
 #ifdef REGNET_WITH_CUDA
 #include "regnet/cuda/device.hpp"
 #endif
@@ -27,12 +28,8 @@ void require_shape(const py::array& array, std::initializer_list<Index> shape) {
   }
 }
 
-void check_signals() {
-  const py::gil_scoped_acquire acquired;
-  if (PyErr_CheckSignals() != 0) throw py::error_already_set();
-}
-
 PYBIND11_MODULE(_core, module) {
+  module.attr("SYMMETRY_TOLERANCE") = kSymmetryTolerance;
   module.def("instruction_sets", instruction_sets);
   module.def("instruction_set", instruction_set);
   module.def("use_instruction_set", use_instruction_set, "name"_a);

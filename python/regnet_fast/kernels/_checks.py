@@ -1,11 +1,14 @@
 """Argument checks shared by the kernels. Each raises a ValueError that names the argument."""
 
 import math
+import sys
 from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
+
+from . import _core
 
 
 def real_array(values: ArrayLike, name: str, shape: tuple[int | str, ...]) -> NDArray[Any]:
@@ -13,9 +16,11 @@ def real_array(values: ArrayLike, name: str, shape: tuple[int | str, ...]) -> ND
 
     A string in ``shape`` stands for any size, the same wherever that string is repeated.
     """
+    if isinstance(values, np.ma.MaskedArray) and values.mask.any():
+        raise ValueError(f"{name} has masked values: fill them in first.")
     array = np.asarray(values)
     if array.dtype.kind not in "biuf":
-        kind = array.dtype if array.ndim else type(values).__name__
+        kind = array.dtype if array.ndim else type(array.item()).__name__
         raise ValueError(f"{name} must be a dense array of real numbers, not {kind}.")
     sizes: dict[str, int] = {}
     if array.ndim != len(shape) or any(
@@ -59,6 +64,19 @@ def check_values(array: NDArray[Any], name: str, *, non_negative: bool = False) 
         raise ValueError(f"{name} must not be negative, but {_first(array, name, array < 0)}.")
 
 
+def check_symmetric(matrices: NDArray[Any], name: str) -> None:
+    """Refuse a finite matrix, or a stack of them, whose triangles differ by more than rounding."""
+    values = matrices.astype(np.float64)
+    mirrored = values.swapaxes(-1, -2)
+    allowed = _core.SYMMETRY_TOLERANCE * np.abs(values).max(axis=(-1, -2), keepdims=True)
+    wrong = np.abs(values - mirrored) > allowed
+    if wrong.any():
+        raise ValueError(
+            f"{name} must be symmetric, but {_first(values, name, wrong)} and its mirror image is "
+            f"{mirrored[wrong][0]}."
+        )
+
+
 def _first(array: NDArray[Any], name: str, wrong: NDArray[np.bool_]) -> str:
     place = np.unravel_index(wrong.argmax(), array.shape)
     return f"{name}[{', '.join(map(str, place))}] is {array[place]}"
@@ -76,4 +94,4 @@ def count(value: int, name: str, *, low: int = 1) -> int:
     """Return ``value`` as an int of at least ``low``."""
     if not isinstance(value, Integral) or value < low:
         raise ValueError(f"{name} must be a whole number of at least {low}, not {value!r}.")
-    return int(value)
+    return min(int(value), sys.maxsize)
