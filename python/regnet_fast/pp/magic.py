@@ -1,0 +1,176 @@
+"""MAGIC imputation (van Dijk et al. 2018): each cell's values are averaged over similar cells."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from ..io import Dataset, Modality, examples, gather, open_dataset, read_names
+from ..runtime import Workers, require_memory, settings
+from .components import components as leading_components
+from .components import scale_cells
+from .neighbors import neighbors
+
+if TYPE_CHECKING:
+    from anndata import AnnData
+
+Transform = Callable[[sparse.csr_array], sparse.csr_array] | None
+
+N_COMPONENTS = 100
+N_NEIGHBORS = 5
+STEPS = 3
+_CELL_TOTAL = 10_000
+_SMALLEST_AFFINITY = 1e-4
+_PANEL_GENES = 128
+
+
+def magic(
+    data: Any,
+    *,
+    genes: Any = None,
+    layer: str | None = None,
+    normalize: bool = True,
+    n_neighbors: int = N_NEIGHBORS,
+    steps: int = STEPS,
+    components: np.ndarray | None = None,
+    rng: int = 0,
+    n_threads: int | None = None,
+    client: Any = None,
+) -> AnnData:
+    """Impute expression by diffusion over the graph of similar cells.
+
+    Parameters
+    ----------
+    data
+        AnnData, MuData or a path; in memory or on disk.
+    genes
+        Names, or a file of names, to return. By default all. Every gene shapes the graph.
+    layer
+        The layer to read in place of ``X``.
+    normalize
+        Scale each cell's counts to 10,000 and take the square root. Pass False for values
+        that are normalised already.
+    n_neighbors
+        The distance to this neighbour is a cell's bandwidth. Three times as many are linked.
+    steps
+        Steps of diffusion.
+    components
+        Coordinates (cells x dimensions) in which to find neighbours. By default, 100 uncentred
+        components of the normalised values.
+    rng, n_threads, client
+        The seed, the number of threads, and a Dask client.
+
+    Returns
+    -------
+    AnnData
+        Dense float32 values, cells x genes, with the input's ``obs``.
+    """
+    from anndata import AnnData
+
+    if steps < 1:
+        raise ValueError(f"steps must be at least 1, not {steps!r}")
+    workers = Workers(n_threads, client)
+    rna = open_expression(data, layer, normalize).rna
+    transform = root_counts if normalize else None
+    columns = np.arange(rna.shape[1]) if genes is None else _locate_all(rna, genes)
+    require_dense(rna.shape[0], len(columns), "name fewer with genes=")
+    if components is None:
+        components = graph_coordinates(rna, transform, rng=rng, workers=workers)
+    elif np.ndim(components) != 2 or len(components) != rna.shape[0]:
+        raise ValueError(
+            f"components has shape {np.shape(components)}: give one row for each of {rna.shape[0]:,} cells"
+        )
+    operator = diffusion_operator(np.asarray(components), n_neighbors, rng=rng, workers=workers)
+    values = dense_values(rna, columns, transform, workers)
+    diffuse(values, operator, steps, workers)
+    return AnnData(values, obs=rna.obs.copy(), var=pd.DataFrame(index=rna.features[columns]))
+
+
+def open_expression(data: Any, layer: str | None, normalize: bool, **options: Any) -> Dataset:
+    """``open_dataset``, for a job that needs counts only in order to normalise them."""
+    given = gather(data, layer=layer)
+    remedy = (
+        f"{given.rna.remedy}; for values that are normalised already, pass normalize=False (--no-normalize)"
+    )
+    rna = replace(given.rna, remedy=remedy.removeprefix("; "))
+    return open_dataset(replace(given, rna=rna), counts=normalize, **options)
+
+
+def _locate_all(rna: Modality, genes: Any) -> np.ndarray:
+    names = read_names(genes, "genes")
+    columns = rna.locate(names, "genes")
+    if absent := [name for name, column in zip(names, columns, strict=True) if column < 0]:
+        raise ValueError(f"genes names {len(absent):,} that the data lack, such as {examples(absent)}")
+    return pd.unique(columns)
+
+
+def root_counts(counts: sparse.csr_array) -> sparse.csr_array:
+    """Scale each cell to 10,000 counts, and take the square root."""
+    return scale_cells(counts, _CELL_TOTAL).sqrt()
+
+
+def require_dense(n_cells: int, n_genes: int, remedy: str) -> None:
+    require_memory(4 * n_cells * n_genes, f"The values of {n_genes:,} genes in {n_cells:,} cells", remedy)
+
+
+def graph_coordinates(rna: Modality, transform: Transform, *, rng: int, workers: Workers) -> np.ndarray:
+    """The space in which cells are compared."""
+    if rna.shape[1] <= N_COMPONENTS:
+        return dense_values(rna, np.arange(rna.shape[1]), transform, workers)
+    return leading_components(
+        rna, n_components=N_COMPONENTS, transform=transform, center=False, rng=rng, workers=workers
+    )
+
+
+def diffusion_operator(
+    points: np.ndarray, n_neighbors: int = N_NEIGHBORS, *, rng: int, workers: Workers
+) -> sparse.csr_array:
+    """The row-stochastic matrix of one step between similar cells."""
+    n_cells = len(points)
+    if not 1 <= n_neighbors < n_cells:
+        raise ValueError(f"n_neighbors must be from 1 to {n_cells - 1:,} (cells - 1), not {n_neighbors!r}")
+    width = min(3 * n_neighbors, n_cells - 1)
+    nearest, distances = neighbors(points, width, rng=rng, workers=workers)
+    bandwidth = np.maximum(distances[:, n_neighbors - 1, None], np.finfo(float).eps)
+    affinity = np.exp(-distances / bandwidth)
+    affinity[affinity < _SMALLEST_AFFINITY] = 0
+    starts = np.arange(n_cells + 1) * width
+    directed = sparse.csr_array((affinity.ravel(), nearest.ravel(), starts), shape=(n_cells, n_cells))
+    kernel = (directed + directed.T) / 2 + sparse.eye_array(n_cells)
+    return (sparse.diags_array(1 / kernel.sum(axis=1)) @ kernel).tocsr().astype(np.float32)
+
+
+def dense_values(rna: Modality, columns: np.ndarray, transform: Transform, workers: Workers) -> np.ndarray:
+    """Some genes of every cell, in one pass. ``transform`` sees all genes."""
+    values = np.empty((rna.shape[0], len(columns)), np.float32)
+    blocks = rna.blocks()
+    parts = workers.map(_load_columns, blocks, columns, transform, label="reading")
+    for block, part in zip(blocks, parts, strict=True):
+        part.toarray(out=values[block.rows])
+    return values
+
+
+def _load_columns(block: Any, columns: np.ndarray, transform: Transform) -> sparse.csr_array:
+    values = block.load() if transform is None else transform(block.load())
+    return values[:, columns].astype(np.float32, copy=False)
+
+
+def diffuse(values: np.ndarray, operator: sparse.csr_array, steps: int, workers: Workers) -> None:
+    """Replace ``values`` by ``operator ** steps @ values``, a panel of genes at a time."""
+    width = int(np.clip(settings.block_bytes // (4 * len(values)), 1, _PANEL_GENES))
+    starts = range(0, values.shape[1], width)
+    panels = (values[:, start : start + width] for start in starts)
+    results = workers.map(diffuse_panel, panels, operator, steps, label="imputing")
+    for start, panel in zip(starts, results, strict=True):
+        values[:, start : start + width] = panel
+
+
+def diffuse_panel(panel: np.ndarray, operator: sparse.csr_array, steps: int = STEPS) -> np.ndarray:
+    for _ in range(steps):
+        panel = operator @ panel
+    return panel
