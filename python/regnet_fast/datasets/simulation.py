@@ -56,7 +56,7 @@ class Simulation:
         return f"Simulation({cells} cells, {genes} genes, {peaks} peaks, {tfs} TFs in {modules} modules)"
 
     def write_genome(self, folder: str | Path) -> tuple[Path, Path]:
-        """Write a genome with a motif instance at each site of ``binding``; return its FASTA and JASPAR files."""
+        """Write a genome with a motif at each site of ``binding``; return the FASTA and JASPAR files."""
         rng = np.random.default_rng(self._sequence_seed)
         return sequence.write_genome(self._circuit, self.binding, Path(folder), rng)
 

@@ -1,0 +1,87 @@
+"""Links between peaks and the genes near them."""
+
+from collections.abc import Iterable
+
+import numpy as np
+import pandas as pd
+
+from ..io import LeftOut, Table
+from .intervals import on_one_axis, overlaps, parse_peaks
+from .tss import around, read_tss, starts_of_genes
+
+_LONGEST_WINDOW = 10**9
+_PROMOTER = 250
+_CONTROL_SHIFTS = (-20_000, -10_000, 10_000, 20_000)
+_WHOLE_ANNOTATION = 5_000
+
+
+def link_peaks(
+    peaks: Iterable[str], genes: Iterable[str], tss: Table, *, window: int, left_out: LeftOut | None = None
+) -> pd.DataFrame:
+    """Link each gene to the peaks within ``window`` bases of its TSS.
+
+    Parameters
+    ----------
+    peaks, genes
+        Names. Genes are symbols, or the ids of the TSS table's ``gene_id``.
+    tss
+        What :func:`read_tss` reads.
+
+    Returns
+    -------
+    ``peak, gene`` (integer positions) and ``distance``, from the gene's nearest TSS to the peak's nearest
+    base, sorted by gene and then by peak.
+    """
+    if not 0 <= window <= _LONGEST_WINDOW:
+        raise ValueError(f"window must be from 0 to {_LONGEST_WINDOW:,} bases, not {window!r}.")
+    left_out = LeftOut() if left_out is None else left_out
+    intervals, table, genes = parse_peaks(peaks), read_tss(tss), pd.Index(genes)
+    starts = starts_of_genes(table, genes, left_out)
+    if table.attrs["check_build"]:
+        _check_build(intervals, table)
+    peak_spans, (position, _) = on_one_axis(intervals, around(starts, 0, 0), "genes")
+    peak, start = overlaps(peak_spans, position + np.array([[-int(window)], [int(window) + 1]]))
+    if not len(peak):
+        raise ValueError(
+            f"No peak lies within {window:,} bases of a gene's TSS: the peaks and the TSS table are probably "
+            "of different genome builds, or the window is too small."
+        )
+    distance = np.maximum(peak_spans[0, peak] - position[start], position[start] - peak_spans[1, peak] + 1)
+    links = _nearest(peak, starts["gene"].to_numpy()[start], np.maximum(distance, 0))
+    left_out.add(
+        "genes", f"no peak within {window:,} bases", genes[np.setdiff1d(starts["gene"], links["gene"])]
+    )
+    unlinked = len(intervals) - np.count_nonzero(np.bincount(peak))
+    left_out.add("peaks", f"no gene within {window:,} bases", int(unlinked))
+    return links
+
+
+def _nearest(peak: np.ndarray, gene: np.ndarray, distance: np.ndarray) -> pd.DataFrame:
+    key = gene * (peak.max() + 1) + peak
+    order = np.argsort(key)
+    first = np.flatnonzero(np.diff(key[order], prepend=-1))
+    nearest = np.minimum.reduceat(distance[order], first)
+    return pd.DataFrame({"peak": peak[order[first]], "gene": gene[order[first]], "distance": nearest})
+
+
+def _check_build(peaks: pd.DataFrame, tss: pd.DataFrame) -> None:
+    """Refuse a whole-genome annotation whose TSSs lie in peaks about as often as places near them do.
+
+    Another build still puts genes near most peaks, so empty links would not reveal it. On real data the
+    ratio was 7 to 22 for the right build and 0.9 to 1.9 for another. Peak sets without promoters pass below.
+    """
+    if len(tss) < _WHOLE_ANNOTATION:
+        return
+    peak_spans, promoters = on_one_axis(peaks, around(tss, _PROMOTER, _PROMOTER), "TSS table")
+    promoters = np.sort(promoters, axis=1)
+    at_tss, *shifted = (
+        len(np.unique(overlaps(peak_spans, promoters + by)[1])) for by in (0, *_CONTROL_SHIFTS)
+    )
+    nearby = float(np.mean(shifted))
+    if 20 <= nearby <= len(tss) / 4 and nearby / 2 <= at_tss < 3 * nearby:
+        raise ValueError(
+            f"The peaks and the TSS table are probably of different genome builds: {at_tss:,} TSSs lie in a "
+            f"peak, and so do {nearby:,.0f} places 10 to 20 kb away, though promoters are open far more "
+            "often. Use the annotation of the peaks' build, or pass tss=rf.genome.read_tss(..., "
+            "check_build=False)."
+        )
