@@ -1,0 +1,127 @@
+"""The number of modules: an error curve, grown one module at a time, and the rule that reads it.
+
+The published iteration does not lower any loss, so its errors cannot be compared across sizes. The curve
+comes from plain least squares, ``C_k ~ b_k + X diag(w_k) X'`` with ``b, X, W >= 0``. The constant ``b_k``
+takes up noise of positive mean, which would otherwise count as a module.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from scipy.linalg import eigh
+
+from ..runtime import Workers, blas_threads, track
+
+LOOK_AHEAD = 3
+CLEAR_GAP = 2.0
+# Gains under this share of a typical module's are detail, however sharply they fall.
+_DETAIL = 0.1
+_FEWEST_DIRECTIONS, _SPARE_DIRECTIONS = 64, 20
+_MAX_SWEEPS, _SETTLED, _DAMPING = 30, 0.002, 0.3
+
+
+@dataclass(frozen=True)
+class Curve:
+    """``table`` has the error, gain and gap of each size; ``fits[n]`` is X with n modules."""
+
+    table: pd.DataFrame
+    fits: dict[int, np.ndarray]
+
+    def is_clear(self, n_modules: int) -> bool:
+        return bool(self.table["gap"][n_modules] >= CLEAR_GAP)
+
+    def choose(self) -> tuple[int, str]:
+        """Take the widest gap in the gains or, where they only fade, the point farthest below the chord."""
+        table = self.table.loc[2:]
+        widest = int(table["gap"].idxmax())
+        if self.is_clear(widest):
+            return widest, "gap"
+        error = table["error"]
+        return int((np.linspace(error.iloc[0], error.iloc[-1], len(error)) - error).idxmax()), "elbow"
+
+
+def grow(effects: np.ndarray, max_modules: int, workers: Workers) -> Curve:
+    """Fit 1 to ``max_modules`` modules, each fit starting from the one before."""
+    sizes = range(1, max_modules + LOOK_AHEAD + 1)
+    with blas_threads(1):
+        fit = _Fit(effects, max(_FEWEST_DIRECTIONS, max_modules + _SPARE_DIRECTIONS), workers)
+        errors, fits = [fit.update_weights()], {}
+        for size in track(sizes, "Number of modules", len(sizes)):
+            errors.append(fit.add_module(errors[-1]))
+            fits[size] = fit.modules[1:].T.copy()
+    gains = np.maximum(-np.diff(errors), 0)
+    columns = {"error": errors[1:], "gain": gains, "gap": [_gap(gains, size) for size in sizes]}
+    return Curve(pd.DataFrame(columns, pd.Index(sizes, name="n_modules")).iloc[:max_modules], fits)
+
+
+def _gap(gains: np.ndarray, size: int) -> float:
+    """How many times the weakest of the first modules outweighs the next few."""
+    kept, rest = gains[:size], gains[size : size + LOOK_AHEAD]
+    return float(kept.min() / (rest.max(initial=0) + _DETAIL * np.median(kept) + 1e-9))
+
+
+class _Fit:
+    """Coordinate descent within the leading directions of the effects, so that a sweep costs little.
+
+    ``modules`` has unit rows, of which the first is constant. Errors are shares of the effects' energy.
+    """
+
+    def __init__(self, effects: np.ndarray, n_directions: int, workers: Workers) -> None:
+        n_groups, n_tfs, _ = effects.shape
+        local = Workers(workers.n_threads)
+        squares = local.sum(_square, effects)
+        self.energy = squares.trace()
+        self.modules = np.full((1, n_tfs), n_tfs**-0.5)
+        self.weights = np.zeros((n_groups, 1))
+        leading = eigh(squares, subset_by_index=(max(0, n_tfs - n_directions), n_tfs - 1))[1]
+        self.basis = np.linalg.qr(np.hstack([self.modules.T, leading[:, ::-1]]))[0]
+        self.cores = np.array(list(local.map(_project, effects, self.basis.astype(np.float32))), np.float64)
+
+    def add_module(self, error_before: float) -> float:
+        self.modules = np.vstack([self.modules, self._least_explained()])
+        self.weights = np.pad(self.weights, ((0, 0), (0, 1)))
+        error = self.update_weights()
+        for _ in range(_MAX_SWEEPS):
+            self._update_modules()
+            error, last = self.update_weights(), error
+            if last - error <= _SETTLED * (error_before - error):
+                break
+        return error
+
+    def update_weights(self) -> float:
+        inside = self.modules @ self.basis
+        self.products = self.cores @ inside.T
+        matches = np.einsum("krl,lr->kl", self.products, inside)
+        overlaps = (self.modules @ self.modules.T) ** 2
+        weights = self.weights
+        for module in 2 * list(reversed(range(len(overlaps)))):
+            step = matches[:, module] - weights @ overlaps[module]
+            weights[:, module] = np.maximum(weights[:, module] + step, 0)
+        return float(1 - (weights * (2 * matches - weights @ overlaps)).sum() / self.energy)
+
+    def _update_modules(self) -> None:
+        pulls = np.einsum("krl,kl->lr", self.products, self.weights) @ self.basis.T
+        together = self.weights.T @ self.weights
+        for module in range(1, len(together)):
+            rivals = (self.modules @ self.modules[module]) * together[module]
+            rivals[module] *= -_DAMPING
+            loadings = np.maximum(pulls[module] - rivals @ self.modules, 0)
+            if (norm := np.linalg.norm(loadings)) > 0:
+                self.modules[module] = loadings / norm
+
+    def _least_explained(self) -> np.ndarray:
+        inside = self.modules @ self.basis
+        residuals = np.vstack(self.cores - (inside.T * self.weights[:, None]) @ inside)
+        direction = self.basis @ np.linalg.eigh(residuals.T @ residuals)[1][:, -1]
+        side = max(np.maximum(direction, 0), np.maximum(-direction, 0), key=lambda part: part @ part)
+        return side / np.linalg.norm(side)
+
+
+def _square(effect: np.ndarray) -> np.ndarray:
+    rows = effect[effect.any(axis=1)]
+    return (rows.T @ rows).astype(np.float64)
+
+
+def _project(effect: np.ndarray, basis: np.ndarray) -> np.ndarray:
+    return basis.T @ effect @ basis

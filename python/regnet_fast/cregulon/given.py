@@ -1,0 +1,174 @@
+"""Networks and expression that come from other tools."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import reduce
+from os import PathLike
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from ..io import LeftOut, examples, find_names, match_names, open_dataset, read_csv_matrix, read_network
+from ..runtime import Workers
+from .expression import group_cpm, per_million, specificity, tf_specificity
+from .networks import Elements, Networks, require_groups
+
+
+class _Part(NamedTuple):
+    """One group: dense ``scores``, or ``edges`` (source, target [, cre] positions, and weight), or both."""
+
+    group: Any
+    scores: np.ndarray | None
+    edges: pd.DataFrame | None
+
+
+@dataclass(frozen=True)
+class _Given:
+    shape: tuple[int, int]
+
+    def scores(self, part: _Part) -> np.ndarray:
+        if part.scores is not None:
+            return part.scores.astype(np.float32, copy=False)
+        assert part.edges is not None
+        scores = np.zeros(self.shape, np.float32)
+        at = np.ravel_multi_index((part.edges["source"], part.edges["target"]), self.shape)
+        np.add.at(scores.reshape(-1), at, part.edges["weight"].to_numpy(np.float32))
+        return scores
+
+    def elements(self, part: _Part, tfs: np.ndarray, genes: np.ndarray) -> Elements:
+        assert part.edges is not None
+        asked = pd.DataFrame({"source": tfs, "target": genes, "pair": np.arange(len(tfs))})
+        rows = asked.merge(part.edges[part.edges["cre"] >= 0], on=["source", "target"])
+        pair, weight = rows["pair"].to_numpy(), rows["weight"].to_numpy()
+        return Elements(pair, rows["cre"].to_numpy(), weight / np.bincount(pair, weight)[pair])
+
+
+def given_networks(networks: Any, left_out: LeftOut) -> Networks:
+    """Read a long table with groups, or a mapping from groups to tables or to TF x gene matrices."""
+    if not isinstance(networks, Mapping):
+        table = read_network(networks)
+        if "group" not in table or (table["group"] == "").any():
+            raise ValueError(
+                "cRegulon needs one network for each group: give every edge a 'group' (or 'state'), "
+                "or pass {group: network}."
+            )
+        group, groups = pd.factorize(table["group"])
+        return _from_edges(table.assign(group=group), groups)
+    groups = pd.Index(list(networks))
+    require_groups(groups)
+    if all(map(_is_matrix, networks.values())):
+        return from_matrices(networks, None, left_out)
+    tables = [read_network(table).assign(group=code) for code, table in enumerate(networks.values())]
+    return _from_edges(pd.concat(tables, ignore_index=True), groups)
+
+
+def _is_matrix(network: Any) -> bool:
+    return isinstance(network, pd.DataFrame) and all(dtype.kind in "biuf" for dtype in set(network.dtypes))
+
+
+def _from_edges(table: pd.DataFrame, groups: pd.Index) -> Networks:
+    require_groups(groups)
+    table = table[table["weight"] != 0]
+    source, tfs = pd.factorize(table["source"], sort=True)
+    target, genes = pd.factorize(table["target"], sort=True)
+    edges = pd.DataFrame({"source": source, "target": target, "weight": np.abs(table["weight"].to_numpy())})
+    cres = None
+    if "cre" in table and (named := table["cre"].mask(table["cre"] == "")).notna().any():
+        edges["cre"], cres = pd.factorize(named)
+    rows = edges.groupby(table["group"].to_numpy()).indices
+    parts = [_Part(group, None, edges.iloc[rows.get(code, [])]) for code, group in enumerate(groups)]
+    return Networks(groups, tfs, genes, cres, _Given((len(tfs), len(genes))), parts)
+
+
+def from_matrices(
+    matrices: Mapping[Any, pd.DataFrame], triplets: Mapping[Any, pd.DataFrame] | None, left_out: LeftOut
+) -> Networks:
+    """Use the TFs and genes that all matrices have. ``triplets`` are tables of ``source, target, cre``."""
+    tfs = _common([matrix.index for matrix in matrices.values()], "TFs", left_out)
+    genes = _common([matrix.columns for matrix in matrices.values()], "genes", left_out)
+    cres = None if triplets is None else pd.Index(pd.concat([t["cre"] for t in triplets.values()]).unique())
+    parts = []
+    for group, matrix in matrices.items():
+        aligned = matrix.index.equals(tfs) and matrix.columns.equals(genes)
+        scores = (matrix if aligned else matrix.loc[tfs, genes]).to_numpy()
+        edges = None
+        if triplets is not None and cres is not None:
+            sides = {"source": tfs, "target": genes, "cre": cres}
+            edges = pd.DataFrame(
+                {side: names.get_indexer(triplets[group][side]) for side, names in sides.items()}
+            )
+            edges["weight"] = 1.0
+        parts.append(_Part(group, scores, edges))
+    return Networks(pd.Index(list(matrices)), tfs, genes, cres, _Given((len(tfs), len(genes))), parts)
+
+
+def _common(indexes: list[pd.Index], what: str, left_out: LeftOut) -> pd.Index:
+    if repeated := [index[index.duplicated()] for index in indexes if not index.is_unique]:
+        raise ValueError(f"A network repeats some {what}: {examples(repeated[0])}.")
+    common = reduce(lambda first, second: first.intersection(second, sort=False), indexes)
+    if common.empty:
+        raise ValueError(f"The networks have no {what} in common.")
+    everything = reduce(lambda first, second: first.union(second, sort=False), indexes)
+    left_out.add(what, "missing from the matrix of some group", everything.difference(common, sort=False))
+    return common
+
+
+class GivenExpression:
+    """The ESI of the networks' TFs, from labelled cells or from a group x gene table."""
+
+    def __init__(self, expression: Any, groupby: str | None, layer: str | None, workers: Workers) -> None:
+        self.workers = workers
+        self.dataset = self.table = None
+        if isinstance(expression, pd.DataFrame):
+            self.table = expression
+        elif isinstance(expression, str | PathLike) and groupby is None and _is_text(expression):
+            self.table = read_csv_matrix(expression).to_df()
+        elif expression is not None:
+            dataset = open_dataset(expression, groupby=groupby, layer=layer, counts=False, min_cells=1)
+            if dataset.rna.labels is None:
+                self.table = _rows_as_groups(dataset.rna)
+            else:
+                self.dataset = dataset
+
+    def specificity(
+        self, networks: Networks, left_out: LeftOut, draws: np.ndarray | None = None
+    ) -> pd.DataFrame:
+        if self.dataset is not None:
+            rna = self.dataset.rna
+            rows = _group_rows(networks.groups, rna.labels.categories)
+            found = rna.locate(networks.tfs, "networks' TFs")
+            esi = tf_specificity(group_cpm(rna, draws, self.workers), found, rna).to_numpy()
+        elif self.table is not None:
+            rows = _group_rows(networks.groups, self.table.index, self.table.columns)
+            found = match_names(networks.tfs, self.table.columns, "networks' TFs")
+            cpm = per_million(self.table.to_numpy(np.float64), self.table.index, "expression")
+            esi = specificity(cpm[:, found], np.ones(len(cpm)))
+        else:
+            return pd.DataFrame(1.0, networks.groups, networks.tfs)
+        left_out.add("TFs", "not in the expression data, so in no module", networks.tfs[found < 0])
+        return pd.DataFrame(esi[rows] * (found >= 0), networks.groups, networks.tfs)
+
+
+def _is_text(path: str | PathLike[str]) -> bool:
+    return str(path).lower().removesuffix(".gz").endswith((".csv", ".tsv", ".txt"))
+
+
+def _rows_as_groups(rna: Any) -> pd.DataFrame:
+    if rna.shape[0] * rna.shape[1] > 1e8:
+        raise ValueError(
+            "The expression has too many rows to be a pseudobulk: name the cells' labels in groupby."
+        )
+    return pd.DataFrame(rna.to_csr().toarray(), rna.cells, rna.features)
+
+
+def _group_rows(groups: pd.Index, rows: pd.Index, columns: pd.Index | None = None) -> np.ndarray:
+    found = find_names(groups.astype(str), rows.astype(str))
+    if (found >= 0).all():
+        return found
+    if columns is not None and groups.astype(str).isin(columns.astype(str)).all():
+        raise ValueError("The expression table looks transposed: groups must be rows, and genes columns.")
+    raise ValueError(
+        f"The expression lacks some groups ({examples(groups[found < 0])}); it has {examples(rows)}. "
+        "If these are cells, name their labels in groupby."
+    )

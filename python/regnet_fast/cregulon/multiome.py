@@ -1,0 +1,225 @@
+"""From RNA and ATAC counts to a PECA2 network for each group."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from .. import genome, pp
+from ..io import Dataset, Modality, Table, read_names
+from ..runtime import Workers, blas_threads, stage
+from . import peca
+from . import priors as prior
+from .expression import group_cpm, tf_specificity
+from .networks import Networks
+from .priors import Priors
+
+# With fewer groups, correlations across them are mostly noise.
+ENOUGH_GROUPS = 10
+_ENRICHMENT_PEAKS, _ENRICHMENT_SHARE, _ENRICHMENT_WIDTH = 10_000, 0.25, 2000
+
+
+@dataclass(frozen=True)
+class _Pseudobulk:
+    """Groups x features, in counts per million."""
+
+    rna: np.ndarray
+    atac: np.ndarray
+
+    @cached_property
+    def log_rna(self) -> np.ndarray:
+        return prior.log_quantiles(self.rna)
+
+    @cached_property
+    def log_atac(self) -> np.ndarray:
+        return prior.log_quantiles(self.atac)
+
+
+class Multiome:
+    """Holds what a resample of the cells leaves alone: binding, links, and TF-gene correlations."""
+
+    def __init__(
+        self,
+        dataset: Dataset,
+        *,
+        tfs: Any,
+        tss: Table | None,
+        binding: Any,
+        priors: Priors,
+        rng: int,
+        workers: Workers,
+    ) -> None:
+        assert dataset.atac is not None
+        self.dataset, self.rna, self.atac = dataset, dataset.rna, dataset.atac
+        self.rng, self.workers = rng, workers
+        genes, peaks, left_out = self.rna.features, self.atac.features, dataset.left_out
+        links = self._candidate_links(tss, priors.links)
+        self.usual_peaks = (
+            None if priors.openness is None else prior.usual_openness(priors.openness, peaks, left_out)
+        )
+        self.usual_genes = (
+            None
+            if priors.expression is None
+            else prior.usual_expression(priors.expression, self.rna, left_out)
+        )
+        self.controls = None if priors.controls is None else prior.given_controls(priors.controls, genes)
+        self.binding = genome.resolve_binding(
+            binding,
+            peaks=peaks,
+            tfs=tfs,
+            profiles=lambda: self._binding_profiles(tfs),
+            left_out=left_out,
+            n_threads=workers.n_threads,
+        )
+        self.tf_rows, self.tf_genes = _measured_tfs(self.binding.tfs, self.rna, dataset)
+        if priors.links is None:
+            profiles = self._profiles
+            links["correlation"] = 1.0 if profiles is None else prior.link_correlations(links, *profiles)
+        self._build(prior.link_strengths(links), priors.coexpression)
+        self.__dict__.pop("_metacells", None)  # they can take hundreds of megabytes
+        self.__dict__.pop("_profiles", None)
+
+    def describe(self, draws: tuple[np.ndarray, np.ndarray] | None = None) -> tuple[Networks, pd.DataFrame]:
+        """Return the networks and the ESI, of all cells or of those drawn (counts by RNA and ATAC cell)."""
+        bulk = self._bulk if draws is None else self._sum(*draws)
+        states = self._states(bulk)
+        names = self.rna.features
+        networks = Networks(
+            groups=self.rna.labels.categories,
+            tfs=names[self.tf_genes],
+            genes=names[self.genes],
+            cres=self.atac.features[self.peaks],
+            source=self.model,
+            parts=states,
+            controls=self.controls,
+        )
+        return networks, tf_specificity(bulk.rna, self.tf_genes, self.rna)
+
+    def _candidate_links(self, tss: Table | None, table: Table | None) -> pd.DataFrame:
+        peaks, left_out = self.atac.features, self.dataset.left_out
+        if table is not None:
+            return prior.given_links(table, peaks, self.rna, left_out)
+        if tss is None:
+            raise ValueError(
+                "Linking peaks to genes needs tss: a GTF, or a table of gene, chrom, tss, strand."
+            )
+        return genome.link_peaks(peaks, self.rna.features, tss, window=prior.WINDOW, left_out=left_out)
+
+    @cached_property
+    def _bulk(self) -> _Pseudobulk:
+        with stage("pseudobulk"):
+            return self._sum(None, None)
+
+    def _sum(self, rna: np.ndarray | None, atac: np.ndarray | None) -> _Pseudobulk:
+        return _Pseudobulk(group_cpm(self.rna, rna, self.workers), group_cpm(self.atac, atac, self.workers))
+
+    @cached_property
+    def _metacells(self) -> tuple[np.ndarray, np.ndarray]:
+        metacells = pp.metacells(self.dataset, rng=self.rng, workers=self.workers)
+        assert metacells.atac is not None
+        return metacells.rna, metacells.atac
+
+    @cached_property
+    def _profiles(self) -> tuple[np.ndarray, np.ndarray] | None:
+        """RNA and ATAC values to correlate: of the groups if there are enough, else of paired metacells."""
+        if len(self.rna.labels.categories) >= ENOUGH_GROUPS:
+            return self._bulk.log_rna, self._bulk.log_atac
+        return self._metacells if self.dataset.paired else None
+
+    def _binding_profiles(self, tfs: Any) -> tuple[pd.Index, np.ndarray, np.ndarray]:
+        profiles = self._metacells if self.dataset.paired else self._profiles
+        if profiles is None:
+            raise ValueError(
+                f'binding="correlation" needs paired cells or {ENOUGH_GROUPS} groups, but '
+                f"{self.dataset.why_unpaired()}. Give motifs, ChIP-seq intervals or a binding table."
+            )
+        names = pd.Index(genome.default_tfs() if tfs is None else read_names(tfs, "TF list"))
+        genes = _measured_tfs(names, self.rna, self.dataset)[1]
+        return self.rna.features[genes], profiles[0][:, genes], profiles[1]
+
+    def _build(self, links: pd.DataFrame, coexpression: Table | None) -> None:
+        """Keep the TFs and genes that some bound and linked peak joins, and that are expressed."""
+        left_out, names = self.dataset.left_out, self.rna.features
+        expressed = self._expression(self._bulk).any(axis=0)
+        usable = np.zeros(self.atac.shape[1], bool)
+        usable[links["peak"][expressed[links["gene"]]]] = True
+        usable &= self._openness(self._bulk)[0].any(axis=0)
+        binding = self.binding.scores[self.tf_rows]
+        kept = expressed[self.tf_genes] & (binding @ usable.astype(np.float32) > 0)
+        left_out.add(
+            "TFs", "not expressed, or bound to no open peak near a gene", names[self.tf_genes[~kept]]
+        )
+        self.tf_rows, self.tf_genes, binding = self.tf_rows[kept], self.tf_genes[kept], binding[kept]
+        usable &= binding.sum(axis=0) > 0
+        links = links[usable[links["peak"]] & expressed[links["gene"]]]
+        if links.empty:
+            raise ValueError("No expressed TF binds an open peak that is linked to an expressed gene.")
+        self.genes, counts = np.unique(links["gene"], return_counts=True)
+        self.peaks, columns = np.unique(links["peak"], return_inverse=True)
+        left_out.add("genes", "not expressed, or linked to no open and bound peak", names.delete(self.genes))
+        structure = columns.astype(np.int32), np.r_[0, np.cumsum(counts)].astype(np.int32)
+        self.model = peca.Peca(
+            sparse.csr_array(
+                (links["strength"].to_numpy(), *structure), shape=(len(self.genes), len(self.peaks))
+            ),
+            binding.T.tocsr()[self.peaks],
+            np.exp2(np.abs(self._coexpression(coexpression))),
+        )
+
+    def _coexpression(self, table: Table | None) -> np.ndarray:
+        if table is not None:
+            return prior.given_coexpression(
+                table, self.rna.features[self.tf_genes], self.rna.features[self.genes]
+            )
+        if self._profiles is None:
+            return np.zeros((len(self.genes), len(self.tf_genes)), np.float32)
+        genes, tfs = (prior.unit_profiles(self._profiles[0], at) for at in (self.genes, self.tf_genes))
+        with blas_threads(1):
+            return genes @ tfs.T
+
+    def _expression(self, bulk: _Pseudobulk) -> np.ndarray:
+        usual = np.median(bulk.log_rna, axis=0) if self.usual_genes is None else self.usual_genes
+        return peca.expression(bulk.rna, usual)
+
+    def _openness(self, bulk: _Pseudobulk) -> tuple[np.ndarray, np.ndarray]:
+        usual = bulk.atac.mean(axis=0) if self.usual_peaks is None else self.usual_peaks
+        return peca.openness(bulk.atac, usual), usual
+
+    def _states(self, bulk: _Pseudobulk) -> list[peca.GroupState]:
+        expression, (openness, usual) = self._expression(bulk), self._openness(bulk)
+        tfs = expression[:, self.tf_genes]
+        if self.binding.motifs is not None:
+            tfs *= self._enrichment((bulk.atac + 0.5) / (usual + 0.5), openness > 0)
+        rows = zip(openness.take(self.peaks, axis=1), tfs, expression.take(self.genes, axis=1), strict=True)
+        return [peca.GroupState(*row) for row in rows]
+
+    def _enrichment(self, specific: np.ndarray, is_open: np.ndarray) -> np.ndarray:
+        """``t`` (group x TF), from each group's most specific narrow peaks."""
+        spans = genome.parse_peaks(self.atac.features)
+        narrow = (spans["end"] - spans["start"]).to_numpy() < _ENRICHMENT_WIDTH
+        count = min(_ENRICHMENT_PEAKS, int(np.ceil(_ENRICHMENT_SHARE * len(spans))))
+        targets = []
+        for ratios, eligible in zip(specific, is_open & narrow, strict=True):
+            at = np.flatnonzero(eligible)
+            targets.append(at[np.argsort(-ratios[at], kind="stable")[:count]])
+        if not all(map(len, targets)):
+            raise ValueError(
+                f"Motif enrichment needs open peaks under {_ENRICHMENT_WIDTH} bases in every group."
+            )
+        scores = self.workers.map(_enrichment, targets, self.binding, label="Motif enrichment")
+        return np.array(list(scores))[:, self.tf_rows]
+
+
+def _enrichment(target: np.ndarray, binding: "genome.Binding") -> np.ndarray:
+    return genome.motif_enrichment(binding, target)["score"].to_numpy()
+
+
+def _measured_tfs(tfs: pd.Index, rna: Modality, dataset: Dataset) -> tuple[np.ndarray, np.ndarray]:
+    """The positions, among ``tfs`` and among the genes, of the TFs that the RNA data has."""
+    found = rna.locate(tfs, "TFs")
+    dataset.left_out.add("TFs", "not measured in the RNA data", tfs[found < 0])
+    genes, rows = np.unique(found, return_index=True)
+    return rows[genes >= 0], genes[genes >= 0]
