@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from . import evidence, sequence
+from . import evidence, recovery, sequence
 from .circuit import Circuit, build_circuit, numbered, spread
 from .truth import Truth, describe
 
@@ -76,6 +76,44 @@ class Simulation:
             before, after = (circuit.expected(activity[cells] * f, state)[0] for f in (1, factor))
             change[cells] = after - before
         return pd.DataFrame(change, index=self.activity.index, columns=circuit.genes)
+
+    def recovery(
+        self,
+        *,
+        membership: pd.DataFrame | None = None,
+        edges: pd.DataFrame | None = None,
+        rewiring: pd.Series | None = None,
+        binding: pd.DataFrame | None = None,
+        drivers: pd.DataFrame | None = None,
+    ) -> pd.DataFrame:
+        """Score any of these results against the truth. What a result omits counts as ranked last.
+
+        Parameters
+        ----------
+        membership
+            TF x module.
+        edges
+            ``source, target, weight``; a pair counts with its largest absolute weight.
+        rewiring
+            By TF, higher where its targets are likelier to change between states.
+        binding
+            TF x peak scores.
+        drivers
+            ``group, tf, score``.
+
+        Returns
+        -------
+        ``what, metric, value``, and the ``chance`` value of an uninformed answer.
+        """
+        truth, circuit = self.truth, self._circuit
+        rows = [
+            *([] if membership is None else recovery.modules(membership, truth)),
+            *([] if edges is None else recovery.edges(edges, truth, circuit.genes)),
+            *([] if rewiring is None else recovery.rewired(rewiring, truth)),
+            *([] if binding is None else recovery.binding(binding, truth, circuit.peaks)),
+            *([] if drivers is None else recovery.drivers(drivers, truth)),
+        ]
+        return pd.DataFrame(rows, columns=["what", "metric", "value", "chance"])
 
 
 def simulate(
