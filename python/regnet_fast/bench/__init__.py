@@ -1,0 +1,5 @@
+"""Each kernel and method beside other ways to do its job."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

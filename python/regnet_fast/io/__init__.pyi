@@ -4,6 +4,10 @@ from .dataset import Dataset as Dataset
 from .dataset import gather as gather
 from .dataset import open_dataset as open_dataset
 from .dataset import open_matrix as open_matrix
+from .export import to_decoupler as to_decoupler
+from .export import to_greta as to_greta
+from .export import write_gmt as write_gmt
+from .export import write_graphml as write_graphml
 from .files import safe_name as safe_name
 from .files import whole_file as whole_file
 from .files import write_table as write_table

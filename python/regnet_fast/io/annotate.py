@@ -27,7 +27,8 @@ def annotate(result: Result, data: Any, key: str) -> None:
         rows = find_cells(pd.Index(data.obs_names), scores.index)
         if not (rows >= 0).any():
             raise ValueError(
-                f"the result's cells ({examples(scores.index)}) are not the data's ({examples(data.obs_names)})"
+                f"the result's cells ({examples(scores.index)}) "
+                f"are not the data's ({examples(data.obs_names)})"
             )
         aligned = _aligned(scores, rows, data.obs_names)
         updates.append((data.obsm, name, aligned))

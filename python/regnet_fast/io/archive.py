@@ -50,7 +50,7 @@ def read_archive(path: FilePath, build: Builder) -> Any:
 def _encode(value: Any, arrays: list[np.ndarray]) -> Any:
     """JSON scalars and lists stand for themselves; all else is ``{"type": ..., part: ...}``."""
 
-    def node(kind: str, **parts: Any) -> dict[str, Any]:
+    def node(kind: str, /, **parts: Any) -> dict[str, Any]:
         return {"type": kind, **{name: _encode(part, arrays) for name, part in parts.items()}}
 
     match value:

@@ -48,14 +48,12 @@ def read_h5(file: h5py.File) -> Any:
 
 def read_folder(folder: Path) -> Any:
     """A folder with one matrix, or Cell Ranger's ``outs``, whose filtered matrix is read."""
-    for pattern in ("*matrix.mtx*", "filtered*.h5", "filtered*/**/matrix.mtx*", "*/*matrix.mtx*"):
+    for pattern in ("*matrix.mtx*", "filtered*.h5", "filtered*/**/matrix.mtx*"):
         found = sorted(
             path for path in folder.glob(pattern) if "_tf_" not in path.name and not path.name.startswith(".")
         )
         if len(found) > 1:
-            raise ValueError(
-                f"{folder} holds several matrices ({examples(p.relative_to(folder) for p in found)}): name one"
-            )
+            raise ValueError(f"{folder} holds several matrices ({examples(found)}): name one")
         if found and found[0].suffix == ".h5":
             with h5py.File(found[0], "r") as file:
                 return read_h5(file)
@@ -71,7 +69,10 @@ def read_tar(path: Path) -> Any:
                 archive.extractall(folder, filter="data")
         except (tarfile.TarError, EOFError) as error:
             raise ValueError(f"{path} cannot be unpacked: {error}") from error
-        return read_folder(Path(folder))
+        matrices = list(Path(folder).rglob("*matrix.mtx*"))
+        if len(matrices) != 1:
+            raise ValueError(f"{path} holds {len(matrices)} matrix.mtx files, not one")
+        return read_mtx(matrices[0])
 
 
 def read_mtx(path: Path) -> Any:

@@ -68,7 +68,8 @@ def join(parts: Sequence[Modality], samples: Sequence[str], left_out: LeftOut) -
             f"{sample} has {examples(p.features, 2)}" for sample, p in zip(samples, parts, strict=True)
         )
         raise ValueError(
-            f"the inputs share only {len(shared)} {kind} ({spellings}): count one set of {kind} in all of them"
+            f"the inputs share only {len(shared)} {kind} ({spellings}): "
+            f"count one set of {kind} in all of them"
         )
     everything = first.features.append([part.features for part in parts[1:]]).unique()
     left_out.add(kind, "not in every input", everything.difference(shared, sort=False))
@@ -160,7 +161,7 @@ def _modality(adata: Any, name: str, layer: str | None) -> Modality:
         )
     if layer is not None and layer not in adata.layers:
         raise ValueError(
-            f"the {name} data has no layer '{layer}'; its layers are: {examples(_layers(adata), 12) or 'none'}"
+            f"the {name} data has no layer '{layer}'; it has: {examples(_layers(adata), 12) or 'none'}"
         )
     if cells.has_duplicates:
         log.warning(
@@ -170,7 +171,9 @@ def _modality(adata: Any, name: str, layer: str | None) -> Modality:
     if name == "RNA":
         report_dates(features, "RNA matrix")
     obs = _in_memory(adata.obs).set_axis(cells)
-    modality = Modality(name, *_locate_values(adata, name, layer), cells, features, obs, other_names)
+    modality = Modality(
+        name, *_locate_values(adata, name, layer), cells, features, obs, other_names, tuple(adata.var.columns)
+    )
     return replace(modality, remedy="" if modality.holds_counts else _remedy(adata, modality, layer))
 
 

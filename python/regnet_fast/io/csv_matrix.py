@@ -135,6 +135,7 @@ class _Layout:
             row, column = np.argwhere(np.isnan(numbers))[0]
             raise ValueError(
                 f"{self.path}, line {chunk[row][0]}: '{self.header[self.number_columns[column]]}' is "
-                f"'{cells[row, column]}', which is not clearly a number; write 0 for zero, and no thousands separators"
+                f"'{cells[row, column]}', which is not clearly a number; "
+                "write 0 for zero, and no thousands separators"
             )
         return numbers

@@ -41,7 +41,8 @@ class Dataset:
     def why_unpaired(self) -> str:
         if self.atac is None:
             return "there is no ATAC data"
-        return f"the cells are unpaired: RNA has {examples(self.rna.cells)} and ATAC has {examples(self.atac.cells)}"
+        rna, atac = examples(self.rna.cells), examples(self.atac.cells)
+        return f"the cells are unpaired: RNA has {rna} and ATAC has {atac}"
 
 
 def gather(
@@ -80,7 +81,8 @@ def gather_modalities(
         parts = [gather_modalities(item, layer, transpose, left_out) for item in data]
         if not parts or any(part.keys() != parts[0].keys() for part in parts):
             raise ValueError(
-                "each input must be one sample with the same modalities; give separate RNA and ATAC files "
+                "each input must be one sample with the same modalities; "
+                "give separate RNA and ATAC files "
                 "as {'rna': ..., 'atac': ...} (--atac)"
             )
         if len(parts) == 1:

@@ -17,9 +17,13 @@ from .loom import read_loom
 from .text import FilePath
 
 _TEXT_SUFFIXES = {".csv", ".tsv", ".txt", ".tab"}
+_PICKLE = (
+    "pickles can run code, so they are never loaded: "
+    "load it yourself if you trust it, and pass the DataFrame as AnnData(frame)"
+)
 _REFUSED = {
-    ".pickle": "pickles can run code, so they are never loaded: load it yourself if you trust it, and pass AnnData(frame)",
-    ".pkl": "pickles can run code, so they are never loaded: load it yourself if you trust it, and pass AnnData(frame)",
+    ".pickle": _PICKLE,
+    ".pkl": _PICKLE,
     ".rds": "save the Seurat object as h5ad or in Cell Ranger's layout, and its labels as a table",
     ".xlsx": "save the sheet as 'CSV UTF-8'",
 }
@@ -112,9 +116,7 @@ def _lazy_anndata(group: Any) -> anndata.AnnData:
 
     return anndata.AnnData(
         X=on_disk(group["X"]) if "X" in group else None,
-        layers={
-            name: on_disk(group["layers"][name]) for name in (group["layers"] if "layers" in group else ())
-        },
+        layers={name: on_disk(group["layers"][name]) for name in group.get("layers", ())},
         **{name: read_elem(group[name]) for name in _SMALL_ELEMENTS if name in group},
     )
 

@@ -18,17 +18,24 @@ def label_cells(parts: list[Modality], groupby: str, table: FilePath | None) -> 
     """Set ``labels`` on each modality that has them, from the table if there is one, else from ``obs``."""
     if not isinstance(groupby, str):
         raise TypeError(f"groupby must be the name of a column, not {type(groupby).__name__}")
+    first = parts[0]
     if table is None:
         labels = [_from_obs(part, groupby) for part in parts]
-        problem = f"the cells have no column '{groupby}'; they have: {examples(parts[0].obs.columns, 12) or 'no columns'}. Name one, or give a label table (--labels)"
+        on_features = groupby in first.feature_columns
+        problem = (
+            f"the cells have no column '{groupby}'; they have: {examples(first.obs.columns, 12) or 'none'}. "
+            "Name one, or give a label table (--labels)"
+        )
     else:
         column = label_column(read_cell_table(table), groupby, f"the label table {table}")
         labels = [_from_table(part, column) for part in parts]
-        problem = f"no cell of the label table ({examples(column.index)}) matches exactly one cell of the data ({examples(parts[0].cells)})"
-        if labels[0] is None and parts[0].features.isin(column.index).any():
-            problem = transposed(parts[0].name, "the label table's cells are among its columns")
+        on_features = first.features.isin(column.index).any()
+        problem = (
+            f"no cell of the label table ({examples(column.index)}) matches "
+            f"exactly one cell of the data ({examples(first.cells)})"
+        )
     if all(found is None for found in labels):
-        raise ValueError(problem)
+        raise ValueError(transposed(first.name, "its columns have the labels") if on_features else problem)
     return [replace(part, labels=found) for part, found in zip(parts, labels, strict=True)]
 
 
@@ -48,9 +55,7 @@ def shared_groups(
     usable = sizes.index[sizes.min(axis=1) >= max(1, min_cells)]
     if usable.empty:
         found = "; ".join(f"{part.name} has {examples(n)}" for part, n in zip(parts, names, strict=True))
-        raise ValueError(
-            f"no group of '{groupby}' has {min_cells} cells or more in every modality ({found or 'no labels'})"
-        )
+        raise ValueError(f"no group of '{groupby}' has {min_cells} cells or more in every modality ({found})")
     scope = "" if paired or len(parts) == 1 else " in RNA or in ATAC"
     left_out.add("groups", f"fewer than {min_cells} cells{scope}", sizes.index.difference(usable, sort=False))
     groups = groups[names[0].isin(usable)]

@@ -27,15 +27,9 @@ def read_cell_table(path: FilePath) -> pd.DataFrame:
     if max(filled) < 2:
         raise ValueError(f"{path} needs two columns at least: the cell's name and its label")
     first = _first_row(rows, filled)
-    keys = [column_key(cell) for cell in rows[first]]
-    if (
-        max(filled) == filled[first] == 2
-        and not (_CELL_HEADERS | _LABEL_HEADERS).intersection(keys)
-        and _like_data(rows, first)
-    ):
+    if max(filled[first:]) == filled[first] == 2 and _names_a_cell(rows[first]):
         cells = text.read_cells(path, delimiter, first, max(map(len, rows[first:])))
-        header = ["cell", "label"]
-        cells = cells.loc[:, (cells != "").any()]
+        header, cells = ["cell", "label"], cells.loc[:, (cells != "").any()]
     else:
         header, cells = rows[first], text.read_below(path, lines, delimiter, first)
     table = cells.astype(object).set_axis([*header, ""][: cells.shape[1]], axis=1)
@@ -69,39 +63,37 @@ def label_column(table: pd.DataFrame, column: str | None, what: str) -> pd.Serie
 
 
 def _first_row(rows: list[list[str]], filled: list[int]) -> int:
-    """The header or the first cell: the first row that is about as wide as the data."""
-    usual = int(np.median([n for n in filled if n]))
-    for number, row in enumerate(rows):
-        known = (_CELL_HEADERS | _LABEL_HEADERS).intersection(map(column_key, row))
-        if filled[number] and known and (filled[number] >= usual - 1):
+    """The header or the first cell. A title is narrower than the data, or starts with several words."""
+    usual = np.median([n for n in filled if n])
+    wide = [number for number, n in enumerate(filled) if n >= max(1, usual - 1)]
+    for number in wide[:10]:
+        start = rows[number][0]
+        if _has_known_header(rows[number]) or not start or (filled[number] > 1 and " " not in start):
             return number
-    for number, row in enumerate(rows):
-        unnamed_first_column = filled[number] == usual - 1 and (not row[0] or " " not in row[0])
-        if filled[number] >= max(2, usual) or (filled[number] and unnamed_first_column):
-            return number
-    return 0
+    return next(number for number in wide if filled[number] > 1)
 
 
-def _like_data(rows: list[list[str]], first: int) -> bool:
-    """Whether a row's first cell is spelled like the next row's: cell names hold digits or barcodes."""
-    name = next(filter(None, rows[first]))
-    return any(character.isdigit() for character in name) or set(name) <= set("ACGT")
+def _has_known_header(row: list[str]) -> bool:
+    return not (_CELL_HEADERS | _LABEL_HEADERS).isdisjoint(map(column_key, row))
+
+
+def _names_a_cell(row: list[str]) -> bool:
+    name = next(filter(None, row))
+    return any(map(str.isdigit, name)) or set(name) <= set("ACGT")
 
 
 def _index_by_cell(table: pd.DataFrame, path: FilePath) -> pd.DataFrame:
+    """The names are in a column headed as such, else in R's unheaded one, else in the first."""
     table = table.drop_duplicates()
     keys = [column_key(name) for name in table.columns]
-    numbered = [table.iloc[:, i].str.isdigit().all() for i in range(len(keys))]
-    named = [i for i, key in enumerate(keys) if key in _CELL_HEADERS]
-    unnamed = [i for i, key in enumerate(keys) if not key]
-    unique = [
-        i for i in (*named, *unnamed, *range(len(keys))) if table.iloc[:, i].is_unique and not numbered[i]
+    headed = [i for i, key in enumerate(keys) if key in _CELL_HEADERS]
+    unheaded = [i for i, key in enumerate(keys) if not key]
+    named = [
+        i
+        for i in headed + unheaded
+        if table.iloc[:, i].is_unique and not table.iloc[:, i].str.isdigit().all()
     ]
-    place = (
-        (named or unique or unnamed or [0])[0]
-        if not unique or unique[0] not in named + unnamed
-        else unique[0]
-    )
+    place = [*named, *headed, *unheaded, 0][0]
     names = pd.Index(table.iloc[:, place].to_numpy(), dtype=object)
     if names.has_duplicates:
         raise ValueError(

@@ -35,6 +35,8 @@ class Modality:
         What is known of each cell.
     other_names
         Other names of the features, such as Ensembl ids, one kind in each column.
+    feature_columns
+        The names of the columns of ``var``.
     labels
         Each cell's group, if groups were asked for.
     counts
@@ -51,6 +53,7 @@ class Modality:
     features: pd.Index
     obs: pd.DataFrame
     other_names: pd.DataFrame
+    feature_columns: tuple[str, ...] = ()
     labels: Any = None
     counts: bool = False
     remedy: str = ""
@@ -58,6 +61,11 @@ class Modality:
     @property
     def shape(self) -> tuple[int, int]:
         return len(self.cells), len(self.features)
+
+    @property
+    def n_bytes(self) -> int:
+        """About how much one pass over the cells reads."""
+        return int(self.source.sizes()[self.rows].sum())
 
     @cached_property
     def holds_counts(self) -> bool:
@@ -120,9 +128,7 @@ class Modality:
     def to_csr(self) -> sparse.csr_array:
         """The whole matrix in memory."""
         if self.columns is None:
-            require_memory(
-                2 * self.source.sizes()[self.rows].sum(), f"loading the {self.name} matrix", "use fewer cells"
-            )
+            require_memory(2 * self.n_bytes, f"loading the {self.name} matrix", "use fewer cells")
         pieces = [block.load() for block in self.blocks()] or [sparse.csr_array(self.shape, dtype=np.float32)]
         return pieces[0] if len(pieces) == 1 else sparse.vstack(pieces, format="csr")
 

@@ -53,6 +53,10 @@ class Result:
         """The tables that :meth:`write_tables` writes, by name."""
         return {}
 
+    def regulations(self) -> pd.DataFrame:
+        """Edges from TFs to genes as the network table, which the exports read."""
+        raise ValueError(f"this {type(self).__name__} holds no edges from TFs to genes")
+
     def cell_scores(self) -> dict[str, pd.DataFrame]:
         """Tables indexed by cell, which :meth:`annotate` puts in ``obsm``."""
         return {}

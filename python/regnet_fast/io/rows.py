@@ -14,9 +14,7 @@ import numpy as np
 from scipy import sparse
 
 from ..runtime import require_memory, settings
-
-_BYTES_PER_VALUE = 8
-_SMALL_GAP = 1 << 14  # reading through this many unwanted values costs less than another read
+from . import csr
 
 
 class Rows(Protocol):
@@ -44,16 +42,16 @@ def rows_of(matrix: Any, what: str) -> Rows:
         )
     if hasattr(matrix, "group"):
         require_memory(
-            2 * _BYTES_PER_VALUE * matrix.group["data"].shape[0],
+            2 * csr.BYTES_PER_VALUE * matrix.group["data"].shape[0],
             f"{what} is stored by column (CSC), so it cannot be streamed by cell, and loading it",
             "save it as CSR",
         )
         matrix = matrix.to_memory()
     if sparse.issparse(matrix):
         if matrix.format == "csc":
-            _check_structure(matrix.indptr, matrix.indices, matrix.data, matrix.shape[0])
+            csr.check_structure(matrix.indptr, matrix.indices, matrix.data, matrix.shape[0])
         rows = matrix if matrix.format == "csr" else matrix.tocsr()
-        _check_offsets(rows.indptr, min(len(rows.indices), len(rows.data)))
+        csr.check_offsets(rows.indptr, min(len(rows.indices), len(rows.data)))
         return SparseRows(rows)
     if isinstance(matrix, np.ndarray):
         return DenseRows(np.asarray(matrix))
@@ -65,11 +63,11 @@ class SparseRows:
     matrix: Any
 
     def sizes(self) -> np.ndarray:
-        return np.diff(self.matrix.indptr).astype(np.int64) * _BYTES_PER_VALUE
+        return np.diff(self.matrix.indptr).astype(np.int64) * csr.BYTES_PER_VALUE
 
     def take(self, rows: np.ndarray) -> sparse.csr_array:
         matrix = self.matrix
-        return _take_sparse(matrix.indptr, matrix.indices, matrix.data, matrix.shape[1], rows)
+        return csr.take_sparse(matrix.indptr, matrix.indices, matrix.data, matrix.shape[1], rows)
 
     def to_send(self, rows: np.ndarray) -> tuple[Rows, np.ndarray]:
         return SparseRows(self.take(rows)), np.arange(len(rows))
@@ -80,10 +78,10 @@ class DenseRows:
     matrix: np.ndarray
 
     def sizes(self) -> np.ndarray:
-        return np.full(len(self.matrix), self.matrix.shape[1] * _BYTES_PER_VALUE)
+        return np.full(len(self.matrix), self.matrix.shape[1] * csr.BYTES_PER_VALUE)
 
     def take(self, rows: np.ndarray) -> sparse.csr_array:
-        return _compress(self.matrix[_as_slice(rows)])
+        return csr.compress(self.matrix[csr.as_slice(rows)])
 
     def to_send(self, rows: np.ndarray) -> tuple[Rows, np.ndarray]:
         return DenseRows(self.matrix[rows]), np.arange(len(rows))
@@ -118,12 +116,12 @@ class StoredSparseRows:
     indptr: np.ndarray
 
     def sizes(self) -> np.ndarray:
-        return np.diff(self.indptr) * _BYTES_PER_VALUE
+        return np.diff(self.indptr) * csr.BYTES_PER_VALUE
 
     def take(self, rows: np.ndarray) -> sparse.csr_array:
         with self.group.open() as group:
             indices, data = group["indices"], group["data"]
-            return _take_sparse(self.indptr, indices, data, self.n_columns, rows)
+            return csr.take_sparse(self.indptr, indices, data, self.n_columns, rows)
 
     def to_send(self, rows: np.ndarray) -> tuple[Rows, np.ndarray]:
         return StoredSparseRows(self.group, self.n_columns, self.indptr[rows[0] : rows[-1] + 2]), rows - rows[
@@ -137,12 +135,14 @@ class StoredDenseRows:
     shape: tuple[int, int]
 
     def sizes(self) -> np.ndarray:
-        return np.full(self.shape[0], self.shape[1] * _BYTES_PER_VALUE)
+        return np.full(self.shape[0], self.shape[1] * csr.BYTES_PER_VALUE)
 
     def take(self, rows: np.ndarray) -> sparse.csr_array:
         with self.array.open() as array:
-            runs = _runs(rows, rows * self.shape[1], (rows + 1) * self.shape[1], _SMALL_GAP)
-            return _stack([_compress(array[run[0] : run[-1] + 1][_as_slice(run - run[0])]) for run in runs])
+            runs = csr.close_runs(rows, rows * self.shape[1], (rows + 1) * self.shape[1])
+            return csr.stack(
+                [csr.compress(array[run[0] : run[-1] + 1][csr.as_slice(run - run[0])]) for run in runs]
+            )
 
     def to_send(self, rows: np.ndarray) -> tuple[Rows, np.ndarray]:
         return self, rows
@@ -160,7 +160,7 @@ class DaskRows:
     def take(self, rows: np.ndarray) -> sparse.csr_array:
         edges = np.cumsum([0, *self.array.chunks[0]])
         chunk_of_row = np.searchsorted(edges, rows, side="right") - 1
-        return _stack(
+        return csr.stack(
             [
                 rows_of(self.array.blocks[chunk].compute(), "the Dask array").take(
                     rows[chunk_of_row == chunk] - edges[chunk]
@@ -183,7 +183,7 @@ class JoinedRows:
         return np.concatenate([source.sizes()[rows] for source, rows, _ in self.parts])
 
     def take(self, rows: np.ndarray) -> sparse.csr_array:
-        return _stack([take(*part) for part in self._parts_with(rows)])
+        return csr.stack([take(*part) for part in self._parts_with(rows)])
 
     def to_send(self, rows: np.ndarray) -> tuple[Rows, np.ndarray]:
         return JoinedRows(
@@ -213,68 +213,3 @@ def to_send(source: Rows, rows: np.ndarray) -> tuple[Rows, np.ndarray]:
     ascending, order = np.unique(rows, return_inverse=True)
     source, positions = source.to_send(ascending)
     return source, positions[order]
-
-
-def _take_sparse(
-    indptr: np.ndarray, indices: Any, data: Any, n_columns: int, rows: np.ndarray
-) -> sparse.csr_array:
-    _check_offsets(indptr[rows[0] : rows[-1] + 2], min(indices.shape[0], data.shape[0]))
-    chunk = (getattr(data, "chunks", None) or (0,))[0]
-    pieces = []
-    for run in _runs(rows, indptr[rows], indptr[rows + 1], max(_SMALL_GAP, chunk)):
-        offsets = indptr[run[0] : run[-1] + 2]
-        span = slice(int(offsets[0]), int(offsets[-1]))
-        piece = _checked_csr(offsets - offsets[0], indices[span], data[span], n_columns)
-        pieces.append(piece if len(run) == piece.shape[0] else piece[run - run[0]])
-    return _stack(pieces)
-
-
-def _runs(rows: np.ndarray, starts: np.ndarray, stops: np.ndarray, gap: int) -> list[np.ndarray]:
-    """Split rows into runs that are each read at once: close together, and no longer than a block."""
-    window = (starts - starts[0]) // (settings.block_bytes // _BYTES_PER_VALUE + 1)
-    skipped = starts[1:] - stops[:-1]
-    if not skipped.any():
-        return [rows]
-    return np.split(rows, np.flatnonzero((skipped > gap) | (np.diff(window) > 0)) + 1)
-
-
-def _checked_csr(
-    indptr: np.ndarray, indices: np.ndarray, data: np.ndarray, n_columns: int
-) -> sparse.csr_array:
-    _check_structure(indptr, indices, data, n_columns)
-    index = np.int32 if max(n_columns, len(data)) < 2**31 else np.int64
-    # SciPy's constructor would copy slices of a larger matrix.
-    matrix = sparse.csr_array((len(indptr) - 1, n_columns))
-    matrix.indptr, matrix.indices = indptr.astype(index), indices.astype(index, copy=False)
-    matrix.data = data.astype(np.float32) if data.dtype == np.float16 else data
-    return matrix
-
-
-def _check_offsets(indptr: np.ndarray, n_values: int) -> None:
-    if indptr[0] < 0 or indptr[-1] > n_values or (indptr[1:] < indptr[:-1]).any():
-        raise ValueError("the sparse matrix is broken: its offsets (indptr) fall, or point beyond its values")
-
-
-def _check_structure(indptr: np.ndarray, indices: np.ndarray, data: np.ndarray, width: int) -> None:
-    _check_offsets(indptr, min(len(indices), len(data)))
-    # Seen as unsigned, a negative index is huge, so one pass finds both faults.
-    if indices.dtype.kind not in "iu" or (
-        len(indices) and indices.view(f"u{indices.itemsize}").max() >= width
-    ):
-        raise ValueError("the sparse matrix is broken: an index lies outside its shape")
-
-
-def _compress(dense: np.ndarray) -> sparse.csr_array:
-    """Several times faster than ``csr_array(dense)``, which goes through coordinates."""
-    stored = dense != 0
-    indptr = np.concatenate([[0], np.cumsum(np.count_nonzero(stored, axis=1))])
-    indices = np.broadcast_to(np.arange(dense.shape[1], dtype=np.int32), dense.shape)[stored]
-    return _checked_csr(indptr, indices, dense[stored], dense.shape[1])
-
-
-def _stack(pieces: list[sparse.csr_array]) -> sparse.csr_array:
-    return pieces[0] if len(pieces) == 1 else sparse.vstack(pieces, format="csr")
-
-
-def _as_slice(rows: np.ndarray) -> slice | np.ndarray:
-    return slice(rows[0], rows[-1] + 1) if rows[-1] - rows[0] + 1 == len(rows) else rows

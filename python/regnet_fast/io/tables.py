@@ -14,7 +14,10 @@ from .text import FilePath, column_key
 Table = pd.DataFrame | FilePath
 
 _GENE_COLUMNS = {"gene", "tf", "source", "target"}
-_NAME_HEADERS = "tf tfs transcriptionfactor transcriptionfactors tfname hgncsymbol genesymbol symbol genename gene genes name x"
+_NAME_HEADERS = (
+    "tf tfs tfname transcriptionfactor transcriptionfactors "
+    "hgncsymbol genesymbol symbol genename gene genes name x"
+)
 
 
 def read_table(
@@ -161,8 +164,9 @@ def _convert(column: pd.Series, kind: type, required: bool, delimiter: str, wher
         )
     if bad.any():
         raise ValueError(
-            f"{where} {column.index[bad.argmax()]}: '{column.name}' is '{column.iloc[bad.argmax()]}', which is not "
-            f"clearly a {'whole ' if kind is int else ''}number; write all its digits, without thousands separators"
+            f"{where} {column.index[bad.argmax()]}: '{column.name}' is '{column.iloc[bad.argmax()]}', "
+            f"which is not clearly a {'whole ' if kind is int else ''}number; "
+            "write all its digits, without thousands separators"
         )
     return values.astype(np.int64) if kind is int and not blank.any() else values
 

@@ -42,7 +42,9 @@ def heatmap(frame: pd.DataFrame, *, ax: Axes | None = None, label: str = "", div
     ax = axes(ax, max(4.5, 2.6 + _INCHES_PER_LABEL * n_columns), max(3.0, 1.5 + _INCHES_PER_LABEL * n_rows))
     values = frame.to_numpy(dtype=float)
     reach = np.abs(values[np.isfinite(values)]).max(initial=0) or 1.0
-    scale: dict[str, Any] = {"cmap": DIVERGING, "vmin": -reach, "vmax": reach} if diverging else {"cmap": SEQUENTIAL}
+    scale: dict[str, Any] = (
+        {"cmap": DIVERGING, "vmin": -reach, "vmax": reach} if diverging else {"cmap": SEQUENTIAL}
+    )
     image = ax.imshow(values, aspect="auto", interpolation="nearest", **scale)
     for axis, names in ((ax.xaxis, frame.columns), (ax.yaxis, frame.index)):
         shown = np.arange(0, len(names), -(-len(names) // _MOST_LABELS) or 1)
@@ -54,3 +56,12 @@ def heatmap(frame: pd.DataFrame, *, ax: Axes | None = None, label: str = "", div
     bar.ax.tick_params(labelsize=8)
     bar.outline.set_visible(False)  # type: ignore[operator]
     return ax
+
+
+def save(ax: Axes, target: Any, *, file_format: str | None = None) -> None:
+    """Write the figure of ``ax`` to a path or a stream, and close it."""
+    import matplotlib.pyplot as plt
+
+    figure: Any = ax.figure
+    figure.savefig(target, format=file_format, dpi=130)
+    plt.close(figure)

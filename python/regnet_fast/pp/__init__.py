@@ -8,5 +8,6 @@ from .metacells import Metacells as Metacells
 from .metacells import metacells as metacells
 from .neighbors import neighbors as neighbors
 from .pseudobulk import indicator as indicator
+from .pseudobulk import pseudobulk as pseudobulk
 from .pseudobulk import sum_cells as sum_cells
 from .magic import magic as magic

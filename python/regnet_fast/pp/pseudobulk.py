@@ -7,32 +7,48 @@ import pandas as pd
 from scipy import sparse
 
 from .. import io
+from ..kernels._sums import add_rows
 from ..runtime import Workers, require_memory
 
 if TYPE_CHECKING:
     from anndata import AnnData
 
+_READ_PER_RETURNED = 16
+
 
 def indicator(codes: np.ndarray, n_sets: int) -> sparse.csr_array:
     """The sets x cells matrix with a 1 for each cell's set. A negative code is in no set."""
     cells = np.flatnonzero(np.asarray(codes) >= 0)
-    return sparse.csr_array((np.ones(len(cells)), (np.asarray(codes)[cells], cells)), shape=(n_sets, len(codes)))
+    return sparse.csr_array(
+        (np.ones(len(cells)), (np.asarray(codes)[cells], cells)), shape=(n_sets, len(codes))
+    )
 
 
 def sum_cells(modality: "io.Modality", weights: Any, workers: Workers) -> np.ndarray:
     """``weights @ matrix`` as a dense float64 array, for sparse weights of sets x cells."""
     weights = sparse.csc_array(weights, dtype=np.float64)
-    total = np.zeros((weights.shape[0], modality.shape[1]))
-    require_memory(total.nbytes, f"summing {weights.shape[0]:,} sets of cells", "use fewer groups")
-    tasks = [(block, weights[:, block.rows]) for block in modality.blocks()]
-    for part in workers.map(_sum_block, tasks, label=f"Summing {modality.name}"):
-        total += part
-    return total
+    if weights.shape[1] != modality.shape[0]:
+        raise ValueError(f"there are weights for {weights.shape[1]} cells, but {modality.shape[0]} cells")
+    shape = (weights.shape[0], modality.shape[1])
+    n_bytes = 8 * shape[0] * shape[1]
+    require_memory(3 * n_bytes, f"summing {shape[0]:,} sets of cells", "use fewer groups")
+    weighted = np.flatnonzero(np.diff(weights.indptr))
+    if not len(weighted):
+        return np.zeros(shape)
+    as_stored = weighted[np.argsort(modality.rows[weighted], kind="stable")]
+    modality, weights = modality.select(as_stored), weights[:, as_stored]
+    parts = [(block, weights[:, block.rows]) for block in modality.blocks()]
+    # A task sums many blocks, so that little is sent back and added compared with what is read.
+    n_tasks = int(np.clip(modality.n_bytes // (_READ_PER_RETURNED * n_bytes), 1, len(parts)))
+    tasks = [[parts[i] for i in run] for run in np.array_split(range(len(parts)), n_tasks)]
+    return workers.sum(_sum_blocks, tasks, shape, label=f"Summing {modality.name}")
 
 
-def _sum_block(task: Any) -> np.ndarray:
-    block, weights = task
-    return (weights.tocsr() @ block.raw().astype(np.float64)).toarray()
+def _sum_blocks(parts: list[tuple["io.Block", sparse.csc_array]], shape: tuple[int, int]) -> np.ndarray:
+    sums = np.zeros(shape)
+    for block, weights in parts:
+        add_rows(sums, weights.tocsr(), block.raw())
+    return sums
 
 
 def pseudobulk(
@@ -58,4 +74,6 @@ def pseudobulk(
     weights = indicator(modality.labels.codes, len(groups))
     obs = pd.DataFrame({groupby: groups, "n_cells": np.diff(weights.indptr)}, index=groups.astype(str))
     sums = sum_cells(modality, weights, Workers(n_threads, client))
-    return AnnData(sums, obs=obs, var=pd.DataFrame(index=modality.features), uns={"left_out": left_out.frame()})
+    return AnnData(
+        sums, obs=obs, var=pd.DataFrame(index=modality.features), uns={"left_out": left_out.frame()}
+    )

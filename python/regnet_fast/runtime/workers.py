@@ -74,7 +74,9 @@ def _in_order(submit: Callable[[Any], Any], tasks: Iterable[Any], ahead: int) ->
 def _on_threads(job: Callable[[Any], T], tasks: Iterable[Any], n_threads: int) -> Iterator[T]:
     pool = ThreadPoolExecutor(n_threads)
     try:
-        yield from _in_order(partial(pool.submit, job), tasks, n_threads + n_threads // 2)
+        # threadpoolctl lets only the first thread that asks set OpenBLAS's limit, so this one asks too.
+        with blas_threads(1):
+            yield from _in_order(partial(pool.submit, job), tasks, n_threads + n_threads // 2)
     finally:
         pool.shutdown(wait=False)  # so that Ctrl-C returns at once
 
