@@ -62,3 +62,54 @@ def add_rows(
     columns: NDArray[np.int32],
     values: NDArray[np.float32] | NDArray[np.float64] | NDArray[np.int32],
 ) -> None: ...
+def fused_lasso(
+    gram: NDArray[np.float64],
+    cross: NDArray[np.float64],
+    energy: NDArray[np.float64],
+    *,
+    coupling: NDArray[np.float64],
+    allowed: NDArray[np.bool_] | None,
+    weights: NDArray[np.float64],
+    lambda1: float,
+    lambda2: float,
+    ridge: float,
+    tol: float,
+    solver: str,
+    on_gpu: bool,
+    n_threads: int,
+) -> NDArray[np.float64]: ...
+
+_WalkMatrix = tuple[NDArray[np.int64] | None, NDArray[np.int32] | None, NDArray[np.floating]]
+
+def random_walk(
+    transition: _WalkMatrix,
+    restarts: _WalkMatrix,
+    *,
+    outputs: NDArray[np.int64],
+    layers: NDArray[np.int64],
+    scores: NDArray[np.floating],
+    restart: float,
+    tol: float,
+    max_sweeps: int,
+    on_gpu: bool,
+    n_threads: int,
+) -> tuple[int, bool]: ...
+def run_sparse_net(
+    offsets: NDArray[np.int64],
+    sources: NDArray[np.int32],
+    weights: NDArray[np.float32],
+    floors: NDArray[np.float32],
+    inputs: NDArray[np.float32],
+) -> NDArray[np.float32]: ...
+def train_sparse_net(
+    offsets: NDArray[np.int64],
+    sources: NDArray[np.int32],
+    start: NDArray[np.float32],
+    floors: NDArray[np.float32],
+    inputs: NDArray[np.float32],
+    targets: NDArray[np.float32],
+    scales: NDArray[np.float32],
+    penalty: float,
+    rate: float,
+    n_steps: int,
+) -> NDArray[np.float32]: ...

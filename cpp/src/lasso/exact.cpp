@@ -1,0 +1,110 @@
+#include "lasso/exact.hpp"
+
+#include <algorithm>
+
+namespace regnet::lasso {
+namespace {
+
+constexpr Index kLargestJointSupport = 4096;  // its factor takes 134 MB
+constexpr int kMaxSweeps = 20'000;
+constexpr int kRefactorings = 3;
+
+// Whether one factor for all states costs no more than the sweeps so far have. Changing over then wastes at
+// most half of the time, whichever way would have been the better.
+bool joint_factor_is_due(const Hessian& hessian, Index support, int n_sweeps) {
+  const double sweep = support * (hessian.stride + 2.0 * support / hessian.n_states) + 40 * hessian.length();
+  return support <= kLargestJointSupport && n_sweeps * sweep >= 0.5 * support * support * support;
+}
+
+}  // namespace
+
+ExactSolver::ExactSolver(const Hessian& hessian, LazyInverse& inverse, Index max_support, Team& team)
+    : hessian_(hessian), inverse_(inverse), max_support_(max_support), team_(team), joint_(hessian, team) {
+  if (hessian.n_states == 1 || (hessian.n_states == 2 && hessian.ties->any())) return;
+  states_.reserve(hessian.n_states);
+  for (Index state = 0; state < hessian.n_states; ++state) states_.emplace_back(hessian.block(state), team);
+  for (auto* vector : {&ahead_, &before_, &linear_}) vector->resize(hessian.length());
+  total_.resize(hessian.stride);
+}
+
+double ExactSolver::solve(Target& target) {
+  const Index support = hessian_.length() - std::ranges::count(target.weights, 0.0);
+  const bool dense = support > hessian_.n_weights() / 2;
+  if (dense && try_dual(target)) return solve_jointly(target, true);
+  return states_.empty() ? solve_jointly(target, dense) : solve_by_states(target, dense);
+}
+
+bool ExactSolver::try_dual(Target& target) {
+  if (const Hessian* inverse = inverse_.get(); inverse && !dual_) dual_.emplace(hessian_, *inverse, team_);
+  return dual_ && dual_->solve(target);
+}
+
+double ExactSolver::solve_jointly(Target& target, bool dual_tried) {
+  double gap = dual_tried ? target.certify(hessian_) : kInfinity;
+  for (int attempt = 0; attempt < kRefactorings && gap > target.tol; ++attempt) {
+    joint_.start(target, 0);
+    const bool grows = !dual_tried && !joint_.solve(target.cross.data(), hessian_.n_weights() / 4);
+    dual_tried = true;
+    const bool gave_up =
+        !(grows && try_dual(target)) && !joint_.solve(target.cross.data(), max_support_ * hessian_.n_states);
+    gap = target.certify(hessian_);
+    if (gave_up) break;
+  }
+  return gap;
+}
+
+// A factor for each state is n_states^2 times cheaper than one for all. The states are solved in turn, each
+// exactly and given the others, with momentum.
+double ExactSolver::solve_by_states(Target& target, bool dual_tried) {
+  for (Index state = 0; state < hessian_.n_states; ++state) {
+    states_[state].start(target, state * hessian_.stride);
+  }
+  const bool grows = !dual_tried && !states_[0].solve(target.cross.data(), hessian_.n_features / 4);
+  if (grows && try_dual(target)) return solve_jointly(target, true);
+  ahead_ = target.weights;
+  momentum_ = {};
+  for (int sweep = 1; sweep <= kMaxSweeps; ++sweep) {
+    team_.checkpoint();
+    if (!sweep_states(target)) break;
+    if (!(estimate_gap(target) > target.tol / 2)) return solve_jointly(target, true);
+    Index support = 0;
+    for (const Primal& state : states_) support += state.support();
+    if (joint_factor_is_due(hessian_, support, sweep)) return solve_jointly(target, true);
+  }
+  return target.certify(hessian_);
+}
+
+bool ExactSolver::sweep_states(Target& target) {
+  const Index stride = hessian_.stride;
+  const Buffer<double>& weights = target.weights;
+  before_ = weights;
+  hessian_.ties->sum_states(ahead_.data(), stride, total_.data());
+  double uphill = 0;
+  for (Index state = 0, at = 0; state < hessian_.n_states; ++state) {
+    hessian_.ties->pull(state, &target.cross[at], ahead_.data(), total_.data(), stride, &linear_[at]);
+    if (!states_[state].solve(&linear_[at], max_support_)) return false;
+    for (Index i = 0; i < stride; ++i, ++at) {
+      uphill += (ahead_[at] - weights[at]) * (weights[at] - before_[at]);
+      total_[i] += weights[at] - ahead_[at];
+      ahead_[at] = weights[at];
+    }
+  }
+  const double share = momentum_.next(uphill);
+  for (Index i = 0; i < hessian_.length(); ++i) ahead_[i] += share * (weights[i] - before_[i]);
+  return true;
+}
+
+// Each state's own gradient lacks only what the other states have changed since it was solved.
+double ExactSolver::estimate_gap(Target& target) {
+  const Index stride = hessian_.stride;
+  hessian_.ties->sum_states(target.weights.data(), stride, total_.data());
+  for (Index state = 0, at = 0; state < hessian_.n_states; ++state, at += stride) {
+    double* gradient = &target.gradient[at];
+    hessian_.ties->pull(state, &target.cross[at], target.weights.data(), total_.data(), stride, gradient);
+    const double* own = states_[state].gradient();
+    for (Index i = 0; i < stride; ++i) gradient[i] += own[i] - linear_[at + i];
+  }
+  return target.gap();
+}
+
+}  // namespace regnet::lasso
