@@ -9,3 +9,5 @@ from .recovery import match_modules as match_modules
 from .simulation import Simulation as Simulation
 from .simulation import simulate as simulate
 from .truth import Truth as Truth
+from .drifting import SimicBenchmark as SimicBenchmark
+from .drifting import simic_benchmark as simic_benchmark

@@ -1,0 +1,13 @@
+from .simic import simic_activity as simic_activity
+from .simic import simic_dissimilarity as simic_dissimilarity
+from .simic import simic_embedding as simic_embedding
+from .simic import simic_mean_activity as simic_mean_activity
+from .simic import simic_ranking as simic_ranking
+from .simic_networks import simic_cross_validation as simic_cross_validation
+from .simic_networks import simic_r2 as simic_r2
+from .simic_networks import simic_regulon as simic_regulon
+from .simic_networks import simic_weights as simic_weights
+from .comodules import comodules as comodules
+from .drivers import drivers as drivers
+from .perturbation import perturbation_field as perturbation_field
+from .perturbation import perturbation_genes as perturbation_genes

@@ -1,0 +1,209 @@
+"""From the user's data to the TFs' and targets' imputed values in every cell of every state."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from ..io import Dataset, LeftOut, Modality
+from ..pp.magic import (
+    STEPS,
+    dense_values,
+    diffuse,
+    diffusion_operator,
+    graph_coordinates,
+    open_expression,
+    require_dense,
+    root_counts,
+)
+from ..runtime import Workers, stage
+from .selection import Graph, candidate_pools, select_genes
+from .states import States, resolve_states, rows_by_state
+
+if TYPE_CHECKING:
+    from anndata import AnnData
+
+_LEAST = {"n_tfs": 1, "n_targets": 1, "min_cells": 10, "sample_size": 1}
+_GRAPH_COLUMNS = 200
+_SAMPLED_FROM_ANY_STATE = 100
+
+
+@dataclass(frozen=True)
+class Sample:
+    """The cells on which permutations and resamples run, with their values before imputation.
+
+    ``coordinates`` are those of MAGIC's graph, or None where nothing was imputed.
+    """
+
+    rows: np.ndarray
+    codes: np.ndarray
+    x: np.ndarray
+    y: np.ndarray
+    coordinates: np.ndarray | None
+
+
+@dataclass(frozen=True, repr=False)
+class Prepared:
+    """The input of the regression: ``x`` (cells x ``tfs``) and ``y`` (cells x ``targets``), in float32."""
+
+    x: np.ndarray
+    y: np.ndarray
+    tfs: pd.Index
+    targets: pd.Index
+    cells: pd.Index
+    obs: pd.DataFrame
+    states: States
+    sample: Sample
+    params: dict[str, Any]
+    left_out: LeftOut
+
+    @property
+    def own_tf(self) -> np.ndarray:
+        """Each target's place among the TFs, or -1."""
+        return self.tfs.get_indexer(self.targets)
+
+    @property
+    def rows(self) -> list[np.ndarray]:
+        """The positions of each state's cells."""
+        return rows_by_state(self.states.codes, len(self.states.names))
+
+    def to_anndata(self) -> AnnData:
+        """The values, with ``var["is_tf"]`` and ``var["is_target"]``."""
+        from anndata import AnnData
+
+        only_targets = ~self.targets.isin(self.tfs)
+        genes = self.tfs.append(self.targets[only_targets]).rename(None)
+        roles = pd.DataFrame({"is_tf": genes.isin(self.tfs), "is_target": genes.isin(self.targets)}, genes)
+        return AnnData(np.hstack([self.x, self.y[:, only_targets]]), obs=self.obs.copy(), var=roles)
+
+    def __repr__(self) -> str:
+        return (
+            f"Prepared({len(self.cells):,} cells, {len(self.states.names)} states, "
+            f"{len(self.tfs):,} TFs, {len(self.targets):,} targets)"
+        )
+
+
+def prepare(
+    data: Any,
+    *,
+    groupby: str | None = None,
+    order: Any = None,
+    tfs: Any = None,
+    targets: Any = None,
+    n_tfs: int | None = 100,
+    n_targets: int | None = 1000,
+    layer: str | None = None,
+    normalize: bool = True,
+    impute: bool = True,
+    min_cells: int = 20,
+    max_cells_per_group: int | None = None,
+    sample_size: int = 10_000,
+    rng: int = 0,
+    n_threads: int | None = None,
+    client: Any = None,
+) -> Prepared:
+    """Normalise, impute with MAGIC, and select the most variable TFs and targets.
+
+    :func:`fit` calls this, and takes the same options. Call it yourself to fit the same data
+    more than once.
+
+    Parameters
+    ----------
+    data
+        AnnData, MuData, a path or a list of them; in memory or on disk.
+    groupby
+        The column of ``obs`` that holds each cell's state.
+    order
+        A list of states (a chain), a list of ``(parent, child)`` pairs (a tree), or "unordered".
+        By default an ordered categorical or numeric labels form a chain, and other labels are
+        all tied to each other alike. Cells of states that ``order`` omits are left out.
+    tfs
+        Names, or a file of names. By default, the TFs that JASPAR lists.
+    targets
+        Names, or a file of names, all of which are fitted. They may include TFs: no TF then
+        explains itself. By default, the most variable genes that ``tfs`` does not list.
+    n_tfs, n_targets
+        How many to select. None keeps all that vary.
+    layer
+        The layer to read in place of ``X``.
+    normalize
+        Scale each cell's counts to 10,000 and take the square root. Pass False for values
+        that are normalised already.
+    impute
+        Pass False for values that are imputed already, or to fit without imputation.
+    min_cells
+        Smaller states are left out; naming one in ``order`` is an error.
+    max_cells_per_group
+        Use at most this many cells of each state, drawn at random.
+    sample_size
+        About how many cells the permutations and resamples use.
+    rng, n_threads, client
+        The seed, the number of threads, and a Dask client.
+    """
+    sizes = {"n_tfs": n_tfs, "n_targets": n_targets, "min_cells": min_cells, "sample_size": sample_size}
+    for name, size in sizes.items():
+        if size is not None and size < _LEAST[name]:
+            raise ValueError(f"{name} must be at least {_LEAST[name]}, not {size!r}")
+    workers = Workers(n_threads, client)
+    dataset = open_expression(
+        data, layer, normalize, groupby=groupby, min_cells=1, max_cells_per_group=max_cells_per_group, rng=rng
+    )
+    left_out = dataset.left_out
+    rna, states = _cells_in_states(dataset, order, min_cells, left_out)
+    pools = candidate_pools(rna, tfs, targets, n_tfs, n_targets, left_out)
+    # The TFs are held twice, and their activity once.
+    n_columns = 3 * pools[0].n_wanted + pools[1].n_wanted + _GRAPH_COLUMNS
+    require_dense(rna.shape[0], n_columns, "lower n_targets, or set max_cells_per_group")
+
+    transform, graph = root_counts if normalize else None, None
+    if impute:
+        with stage("SimiC: graph of cells"):
+            points = graph_coordinates(rna, transform, rng=rng, workers=workers)
+            graph = Graph(points, diffusion_operator(points, rng=rng, workers=workers))
+    with stage("SimiC: selection of genes"):
+        tf_columns, target_columns = select_genes(rna, pools, transform, graph, rng, workers, left_out)
+    with stage("SimiC: values"):
+        columns = np.r_[target_columns, np.setdiff1d(tf_columns, target_columns)]
+        values = dense_values(rna, columns, transform, workers)
+        y, tf_places = values[:, : len(target_columns)], pd.Index(columns).get_indexer(tf_columns)
+        rows = _draw_evenly(states, sample_size, np.random.default_rng(rng))
+        x_sample = values[np.ix_(rows, tf_places)]
+        sample = Sample(rows, states.codes[rows], x_sample, y[rows], graph.points[rows] if graph else None)
+        if graph:
+            diffuse(values, graph.operator, STEPS, workers)
+    options = {"groupby": groupby, "layout": states.layout, "layer": layer, "normalize": normalize}
+    options |= {"impute": impute, "max_cells_per_group": max_cells_per_group, "rng": rng}
+    return Prepared(
+        x=values.take(tf_places, axis=1),
+        y=y,
+        tfs=rna.features[tf_columns].rename("tf"),
+        targets=rna.features[target_columns].rename("target"),
+        cells=rna.cells,
+        obs=rna.obs,
+        states=states,
+        sample=sample,
+        params=options | sizes,
+        left_out=left_out,
+    )
+
+
+def _cells_in_states(
+    dataset: Dataset, order: Any, min_cells: int, left_out: LeftOut
+) -> tuple[Modality, States]:
+    if dataset.rna.labels is None:
+        raise ValueError("SimiC compares states: name the column that holds them with groupby= (--groupby)")
+    states = resolve_states(dataset.rna.labels, order, min_cells, left_out)
+    kept = states.codes >= 0
+    return dataset.rna.select(None if kept.all() else kept), replace(states, codes=states.codes[kept])
+
+
+def _draw_evenly(states: States, size: int, rng: np.random.Generator) -> np.ndarray:
+    """About ``size`` cells: all of the small states, and equally many of each large one."""
+    groups = rows_by_state(states.codes, len(states.names))
+    sizes = np.sort([len(rows) for rows in groups])
+    shares = (size - (np.cumsum(sizes) - sizes)) // np.arange(len(sizes), 0, -1)
+    cap = max(shares.max(), _SAMPLED_FROM_ANY_STATE)
+    return np.sort(np.concatenate([rng.permutation(rows)[:cap] for rows in groups]))
