@@ -86,7 +86,7 @@ def test_a_misspelled_choice_lists_the_choices():
 @pytest.mark.parametrize("cap", [15, 1000])
 def test_correlation_keeps_each_tfs_best_peaks_across_blocks(monkeypatch, cap):
     monkeypatch.setattr(correlation, "PEAKS_A_TF", cap)
-    monkeypatch.setattr(correlation, "_PEAKS_A_BLOCK", 64)
+    monkeypatch.setattr(correlation, "_VALUES_A_BLOCK", 1500)
     rng = np.random.default_rng(0)
     expression, accessibility = rng.random((25, 4)), rng.random((25, 500))
     expected = np.maximum(np.corrcoef(expression.T, accessibility.T)[:3, 4:] - 0.2, 0)

@@ -18,7 +18,9 @@ def test_peak_names_are_parsed_from_the_right(contig, form):
     assert genome.parse_peaks([form.format(contig)]).iloc[0].tolist() == [contig, 5, 20]
 
 
-@pytest.mark.parametrize("name", ["Sox10", "chr1:20-5", "chr1:5", "chr1:1-" + "9" * 30])
+@pytest.mark.parametrize(
+    "name", ["Sox10", "chr1:20-5", "chr1:5", "1-2", ":1-2", "chr1:-2", "é:1:2", "chr1:1-" + "9" * 30]
+)
 def test_a_name_that_is_no_interval_is_shown(name):
     with pytest.raises(ValueError, match=f"1 of 2 peak names are not intervals, such as {name}"):
         genome.parse_peaks(["chr1:1-2", name])

@@ -1,5 +1,7 @@
 """Binding guessed from the correlation of a TF's expression with a peak's accessibility."""
 
+from itertools import chain
+
 import numpy as np
 from scipy import sparse
 
@@ -7,7 +9,7 @@ from ..runtime import Workers
 
 CORRELATION_FLOOR = 0.2
 PEAKS_A_TF = 5_000
-_PEAKS_A_BLOCK = 8_192  # fixed, so that rounding does not depend on a setting
+_VALUES_A_BLOCK = 1 << 25  # fixed, so that rounding does not depend on a setting
 _FEWEST_METACELLS = 4
 
 
@@ -20,49 +22,38 @@ def correlation_scores(
             f'binding="correlation" needs at least {_FEWEST_METACELLS} metacells, not {len(expression)}: '
             "give more cells, or binding from motifs or ChIP-seq."
         )
-    n_peaks = accessibility.shape[1]
-    blocks = (accessibility[:, start : start + _PEAKS_A_BLOCK] for start in range(0, n_peaks, _PEAKS_A_BLOCK))
-    best = _BestPeaks(expression.shape[1])
-    for excess in workers.map(_excess, blocks, _unit_columns(expression).T, label="TF-peak correlation"):
-        best.add(excess)
-    return best.scores()
+    accessibility = np.asarray(accessibility, dtype=np.float32)
+    n_metacells, n_peaks = accessibility.shape
+    step = max(1, _VALUES_A_BLOCK // 64 // n_metacells)
+    scales = np.concatenate([_centre(accessibility[:, at : at + step])[1] for at in range(0, n_peaks, step)])
+    centred, tf_scales = _centre(expression)
+    tfs, step = (centred * tf_scales).T, max(1, _VALUES_A_BLOCK // n_peaks)
+    blocks = [tfs[at : at + step] for at in range(0, len(tfs), step)]
+    found = workers.map(_best_peaks, blocks, accessibility, scales, label="TF-peak correlation")
+    peaks, values = zip(*chain.from_iterable(found), strict=True)
+    arrays = np.concatenate(values), np.concatenate(peaks), np.cumsum([0, *map(len, peaks)])
+    return sparse.csr_array(arrays, shape=(len(tfs), n_peaks))
 
 
-def _unit_columns(values: np.ndarray) -> np.ndarray:
-    """Centred columns of length 1, or 0 where constant."""
+def _centre(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Centred columns, and the factors that bring them to length 1; a constant column has the factor 0."""
     centred = np.subtract(values, values[0], dtype=np.float32)  # makes a constant column exactly 0
     centred -= centred.mean(axis=0)
     length = np.sqrt(np.einsum("ij,ij->j", centred, centred))
-    return np.divide(centred, np.where(length > 0, length, 1), out=centred)
+    return centred, 1 / np.where(length > 0, length, np.inf)
 
 
-def _excess(accessibility: np.ndarray, tfs: np.ndarray) -> np.ndarray:
-    excess = tfs @ _unit_columns(accessibility)
-    excess -= CORRELATION_FLOOR
-    return excess
-
-
-class _BestPeaks:
-    """The best peaks of each TF among the blocks added so far. Of equal ones, the first is kept."""
-
-    def __init__(self, n_tfs: int) -> None:
-        self.n_peaks = 0
-        self.bars = np.zeros(n_tfs, dtype=np.float32)
-        self.rows = [(np.empty(0, np.int64), np.empty(0, np.float32))] * n_tfs
-
-    def add(self, block: np.ndarray) -> None:
-        for tf, (peaks, values) in enumerate(self.rows):
-            new = np.flatnonzero(block[tf] > self.bars[tf])
-            peaks, values = np.append(peaks, self.n_peaks + new), np.append(values, block[tf, new])
-            if len(values) > PEAKS_A_TF:
-                self.bars[tf] = np.partition(values, -PEAKS_A_TF)[-PEAKS_A_TF]
-                keep = values > self.bars[tf]
-                keep[np.flatnonzero(values == self.bars[tf])[: PEAKS_A_TF - np.count_nonzero(keep)]] = True
-                peaks, values = peaks[keep], values[keep]
-            self.rows[tf] = peaks, values
-        self.n_peaks += block.shape[1]
-
-    def scores(self) -> sparse.csr_array:
-        peaks, values = zip(*self.rows, strict=True)
-        arrays = np.concatenate(values), np.concatenate(peaks), np.cumsum([0, *map(len, peaks)])
-        return sparse.csr_array(arrays, shape=(len(self.rows), self.n_peaks))
+def _best_peaks(
+    tfs: np.ndarray, accessibility: np.ndarray, scales: np.ndarray
+) -> list[tuple[np.ndarray, np.ndarray]]:
+    """Each TF's peaks and scores. Of equal peaks at the cap, the first are kept."""
+    rows = []
+    for r in tfs @ accessibility:  # the TFs are centred, so the peaks need not be
+        r *= scales
+        peaks = np.flatnonzero(r > CORRELATION_FLOOR)
+        if len(peaks) > PEAKS_A_TF:
+            lowest = np.partition(r[peaks], -PEAKS_A_TF)[-PEAKS_A_TF]
+            above = np.flatnonzero(r > lowest)
+            peaks = np.sort(np.r_[above, np.flatnonzero(r == lowest)[: PEAKS_A_TF - len(above)]])
+        rows.append((peaks, r[peaks] - CORRELATION_FLOOR))
+    return rows

@@ -46,22 +46,27 @@ def link_peaks(
             f"No peak lies within {window:,} bases of a gene's TSS: the peaks and the TSS table are probably "
             "of different genome builds, or the window is too small."
         )
-    distance = np.maximum(peak_spans[0, peak] - position[start], position[start] - peak_spans[1, peak] + 1)
-    links = _nearest(peak, starts["gene"].to_numpy()[start], np.maximum(distance, 0))
-    left_out.add(
-        "genes", f"no peak within {window:,} bases", genes[np.setdiff1d(starts["gene"], links["gene"])]
-    )
+    links = _nearest(peak, start, peak_spans, position, starts["gene"].to_numpy())
+    linked = starts["gene"][np.bincount(start, minlength=len(starts)) > 0]
+    left_out.add("genes", f"no peak within {window:,} bases", genes[np.setdiff1d(starts["gene"], linked)])
     unlinked = len(intervals) - np.count_nonzero(np.bincount(peak))
     left_out.add("peaks", f"no gene within {window:,} bases", int(unlinked))
     return links
 
 
-def _nearest(peak: np.ndarray, gene: np.ndarray, distance: np.ndarray) -> pd.DataFrame:
-    key = gene * (peak.max() + 1) + peak
-    order = np.argsort(key)
-    first = np.flatnonzero(np.diff(key[order], prepend=-1))
-    nearest = np.minimum.reduceat(distance[order], first)
-    return pd.DataFrame({"peak": peak[order[first]], "gene": gene[order[first]], "distance": nearest})
+def _nearest(
+    peak: np.ndarray, start: np.ndarray, spans: np.ndarray, position: np.ndarray, gene: np.ndarray
+) -> pd.DataFrame:
+    """The links of pairs of a peak and a TSS. ``gene``, for each TSS, is ascending."""
+    bits = int(peak.max()).bit_length()
+    key = np.sort(start << bits | peak)
+    start, peak = key >> bits, key & (1 << bits) - 1
+    tss = position[start]
+    distance = np.maximum(spans[0][peak] - tss, tss - (spans[1] - 1)[peak]).clip(min=0)
+    links = pd.DataFrame({"peak": peak, "gene": gene[start], "distance": distance}, copy=False)
+    if np.diff(gene).all():
+        return links
+    return links.groupby(["gene", "peak"], as_index=False).min()[list(links)]
 
 
 def _check_build(peaks: pd.DataFrame, tss: pd.DataFrame) -> None:
@@ -73,9 +78,11 @@ def _check_build(peaks: pd.DataFrame, tss: pd.DataFrame) -> None:
     if len(tss) < _WHOLE_ANNOTATION:
         return
     peak_spans, promoters = on_one_axis(peaks, around(tss, _PROMOTER, _PROMOTER), "TSS table")
-    promoters = np.sort(promoters, axis=1)
+    # With starts and ends sorted apart, the peaks over a place are those begun less those ended.
+    (starts, ends), (low, high) = np.sort(peak_spans), np.sort(promoters)
     at_tss, *shifted = (
-        len(np.unique(overlaps(peak_spans, promoters + by)[1])) for by in (0, *_CONTROL_SHIFTS)
+        np.count_nonzero(np.searchsorted(starts, high + by) > np.searchsorted(ends, low + by, side="right"))
+        for by in (0, *_CONTROL_SHIFTS)
     )
     nearby = float(np.mean(shifted))
     if 20 <= nearby <= len(tss) / 4 and nearby / 2 <= at_tss < 3 * nearby:
