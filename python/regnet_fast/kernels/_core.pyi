@@ -113,3 +113,10 @@ def train_sparse_net(
     rate: float,
     n_steps: int,
 ) -> NDArray[np.float32]: ...
+def sparse_product(
+    offsets: NDArray[np.int64],
+    columns: NDArray[np.int32],
+    values: NDArray[np.float32],
+    right: NDArray[np.float32],
+    n_threads: int,
+) -> NDArray[np.float32]: ...
