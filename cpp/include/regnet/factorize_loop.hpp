@@ -2,6 +2,7 @@
 #pragma once
 
 #include <span>
+#include <vector>
 
 #include "regnet/factorize.hpp"
 
@@ -20,6 +21,9 @@ class FactorizeBatch {
 };
 
 void check_starts(const PackedEffects& effects, std::span<const Factorization> fits);
+
+// Runs of consecutive fits, each ending with the fit that brings it to `enough_columns` modules.
+std::vector<std::span<Factorization>> split_into_batches(std::span<Factorization> fits, Index enough_columns);
 
 void iterate(FactorizeBatch& batch, double energy, std::span<Factorization> fits,
              const FactorizeOptions& options, Team& team);

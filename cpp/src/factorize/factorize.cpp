@@ -171,18 +171,6 @@ class CpuBatch final : public FactorizeBatch {
   std::vector<Buffer<float>> scratch_;          // by worker
 };
 
-std::vector<std::span<Factorization>> split_into_batches(std::span<Factorization> fits) {
-  std::vector<std::span<Factorization>> batches;
-  while (!fits.empty()) {
-    std::size_t n = 0;
-    for (Index n_columns = 0; n < fits.size() && n_columns < kColumnsPerBatch;)
-      n_columns += fits[n++].n_modules;
-    batches.push_back(fits.first(n));
-    fits = fits.subspan(n);
-  }
-  return batches;
-}
-
 bool worth_threading(const PackedEffects& effects, std::span<const Factorization> fits) {
   Index n_entries = 0, n_columns = 0;
   for (const auto& group : effects.groups) n_entries += std::ssize(group.panels);
@@ -195,7 +183,7 @@ bool worth_threading(const PackedEffects& effects, std::span<const Factorization
 void factorize(const PackedEffects& effects, std::span<Factorization> fits, const FactorizeOptions& options,
                Team& team) {
   check_starts(effects, fits);
-  const auto batches = split_into_batches(fits);
+  const auto batches = split_into_batches(fits, kColumnsPerBatch);
   const auto run = [&](std::span<Factorization> batch_fits, Team& threads) {
     CpuBatch batch(effects, batch_fits, threads);
     iterate(batch, effects.energy(), batch_fits, options, threads);

@@ -25,6 +25,19 @@ void check_starts(const PackedEffects& effects, std::span<const Factorization> f
   }
 }
 
+std::vector<std::span<Factorization>> split_into_batches(std::span<Factorization> fits,
+                                                         Index enough_columns) {
+  std::vector<std::span<Factorization>> batches;
+  while (!fits.empty()) {
+    std::size_t n = 0;
+    for (Index n_columns = 0; n < fits.size() && n_columns < enough_columns;)
+      n_columns += fits[n++].n_modules;
+    batches.push_back(fits.first(n));
+    fits = fits.subspan(n);
+  }
+  return batches;
+}
+
 void iterate(FactorizeBatch& batch, double energy, std::span<Factorization> fits,
              const FactorizeOptions& options, Team& team) {
   std::vector<int> running(fits.size()), calm_steps(fits.size());
