@@ -13,6 +13,7 @@ from .text import FilePath
 
 _VALUES_AT_ONCE = 1 << 21
 _HEAD_LINES = 30
+_NAME_HEADERS = ("cell", "cells", "cellid", "barcode", "index", "gene", "geneid")
 
 
 def read_csv_matrix(path: FilePath) -> AnnData:
@@ -36,6 +37,8 @@ def read_csv_matrix(path: FilePath) -> AnnData:
             chunk = list(islice(rows, max(1, _VALUES_AT_ONCE // len(header))))
     obs = pd.DataFrame(texts, columns=[layout.header[i] for i in layout.text_columns])
     names = obs.iloc[:, 0].to_numpy() if layout.named else np.arange(len(obs)).astype(str)
+    if str(names[-1]).casefold() in ("total", "sum"):
+        raise ValueError(f"{path} ends with a row '{names[-1]}', which is no cell or gene: remove it")
     return AnnData(
         sparse.vstack(values, format="csr"),
         obs=obs.iloc[:, int(layout.named) :].set_axis(pd.Index(names)),
@@ -80,14 +83,12 @@ class _Layout:
         columns = [[row[i].strip() for row in rows if len(row) == self.width] for i in range(self.width)]
         used = [i for i, cells in enumerate(columns) if self.header[i] or any(cells)]
         numeric = {i for i in used if self.header[i] and any(map(_is_number, columns[i]))}
-        self.named = (
-            used[0] not in numeric
-            or not all(map(_is_number, columns[used[0]]))
-            or text.column_key(self.header[used[0]])
-            in ("cell", "cells", "cellid", "barcode", "index", "id", "gene", "geneid")
-        )
-        self.number_columns = sorted(numeric - {used[0]} if self.named else numeric)
-        self.text_columns = sorted(set(used) - set(self.number_columns))
+        headed = [i for i in used if text.column_key(self.header[i]) in _NAME_HEADERS]
+        first_is_text = used[0] not in numeric or not all(map(_is_number, columns[used[0]]))
+        name_column = used[:1] if first_is_text else headed[:1]
+        self.named = bool(name_column)
+        self.number_columns = sorted(numeric.difference(name_column))
+        self.text_columns = name_column + sorted(set(used) - numeric - set(name_column))
         names = [self.header[i] for i in self.number_columns]
         if not names or (len(header) > self.width and any(header[self.width :])):
             raise ValueError(f"{path} is not a matrix: its header does not stand above columns of numbers")

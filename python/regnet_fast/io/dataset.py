@@ -107,7 +107,7 @@ def _one_modality(key: str, data: Any, opened: Any, layer: str | None, left_out:
 
 
 def _sample_names(items: Any) -> list[str]:
-    """Each file's stem or, where stems repeat as in Cell Ranger's folders, the nearest folder that differs."""
+    """Each file's stem or, where stems repeat as in Cell Ranger's, the nearest folder that differs."""
     if not all(isinstance(item, str | PathLike) for item in items):
         return [str(number + 1) for number in range(len(items))]
     paths = [Path(item).resolve() for item in items]

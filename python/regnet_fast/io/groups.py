@@ -10,7 +10,7 @@ from .barcodes import find_cells
 from .labels import label_column, read_cell_table
 from .left_out import LeftOut
 from .modality import Modality, transposed
-from .names import examples, find_names
+from .names import examples, find_column
 from .text import FilePath
 
 
@@ -92,7 +92,7 @@ def cap_groups(parts: list[Modality], paired: bool, cap: int, rng: Any, left_out
 
 
 def _from_obs(part: Modality, groupby: str) -> pd.Categorical | None:
-    place = find_names([groupby], part.obs.columns)[0]
+    place = find_column(groupby, part.obs.columns)
     return None if place < 0 else _as_labels(part.obs.iloc[:, place])
 
 

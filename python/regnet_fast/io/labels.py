@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from . import text
-from .names import examples, find_names
+from .names import examples, find_column
 from .text import FilePath, column_key
 
 _CELL_HEADERS = {"barcode", "barcodes", "cell", "cells", "cellid", "cellbarcode", "cellname", "obsnames"}
@@ -32,6 +32,8 @@ def read_cell_table(path: FilePath) -> pd.DataFrame:
         header, cells = ["cell", "label"], cells.loc[:, (cells != "").any()]
     else:
         header, cells = rows[first], text.read_below(path, lines, delimiter, first)
+    if cells.empty:
+        raise ValueError(f"{path} has no rows below its header")
     table = cells.astype(object).set_axis([*header, ""][: cells.shape[1]], axis=1)
     return _index_by_cell(table.loc[:, (table != "").any().to_numpy()], path)
 
@@ -43,7 +45,8 @@ def read_labels(path: FilePath, column: str | None = None) -> pd.Series:
 
 def label_column(table: pd.DataFrame, column: str | None, what: str) -> pd.Series:
     """One column of :func:`read_cell_table`, as numbers if all its labels are numbers."""
-    place = 0 if table.shape[1] == 1 else find_names([column], table.columns)[0]
+    unnamed = table.shape[1] == 1 and (column is None or table.columns[0] in ("label", "x"))
+    place = 0 if unnamed else find_column(str(column), table.columns)
     if place < 0:
         raise ValueError(f"{what} has no column '{column}': choose from {examples(table.columns, 12)}")
     labels = table.iloc[:, place]

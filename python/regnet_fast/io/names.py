@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from ..runtime import log
+from .text import column_key
 
 _MONTH = "jan|feb|m[aä]r|mrz|apr|ma[yi]|jun|jul|aug|sep|o[ck]t|nov|de[cz]"
 _DATE = re.compile(
@@ -47,6 +48,13 @@ def find_names(names: Iterable[object], known: Iterable[object]) -> np.ndarray:
     if (absent := found < 0).any():
         found[absent] = positions_by(_loosely, distinct[absent].tolist(), known[first].tolist())
     return np.append(first, -1)[found][codes]
+
+
+def find_column(name: str, columns: pd.Index) -> int:
+    """The position of a column, or -1. Case and punctuation are ignored where that leaves one."""
+    return (
+        columns.tolist().index(name) if name in columns else int(positions_by(column_key, [name], columns)[0])
+    )
 
 
 def match_names(names: Iterable[object], known: Iterable[object], what: str) -> np.ndarray:

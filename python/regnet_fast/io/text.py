@@ -18,6 +18,7 @@ FilePath = str | PathLike[str]
 DELIMITERS = ("\t", ";", ",", "|", " ")
 _HEAD_LINES = 200
 _GROUPED = r"[-+]?[1-9]\d{{0,2}}(?:{mark}\d{{3}})+"
+_SCIENTIFIC = re.compile(r"\d\.(\d+)E\+(\d+)")
 _ESCAPED_FORMULA = re.compile(r"^'(?=[=+\-@])")
 
 
@@ -66,7 +67,7 @@ def column_key(name: object) -> str:
 
 def tidy(cell: str) -> str:
     """A cell without padding, and without the apostrophe that keeps it text in a spreadsheet."""
-    cell = cell.strip().strip("\u200b\ufeff")
+    cell = cell.replace("\xa0", " ").strip(" \t\r\n\0\u200b\ufeff")
     return _ESCAPED_FORMULA.sub("", cell) if cell.startswith("'") else cell
 
 
@@ -155,12 +156,15 @@ def _with_decimal_point(texts: pd.Series, delimiter: str) -> pd.Series:
     """A mark is the decimal mark if some value, such as 0,5, cannot be read as thousands."""
     has = {mark: texts.str.contains(mark, regex=False) for mark in ",."}
     decimal = {mark: (has[mark] & ~_grouped(texts, mark)).any() for mark in ",."}
-    if decimal[","] and not has["."].any():
-        return texts.str.replace(",", ".")
+    for mark, group in (",.", ".,"):
+        with_groups = texts.str.fullmatch(_GROUPED.format(mark=re.escape(group)) + rf"\{mark}\d+")
+        if decimal[mark] and with_groups.equals(has[group]):
+            return texts.str.replace(group, "").str.replace(mark, ".")
     unclear = has[","] | (has["."] & (delimiter == ";") & ~decimal["."])
     return texts.mask(unclear, "")
 
 
 def _rounded_by_spreadsheet(texts: pd.Series) -> np.ndarray:
     """1.23E+08, which has lost its last digits."""
-    return np.array(["E+" in text and "." in text for text in texts.tolist()], dtype=bool)
+    matches = (_SCIENTIFIC.fullmatch(text) if "E+" in text else None for text in texts.tolist())
+    return np.array([found is not None and len(found[1]) < int(found[2]) for found in matches], dtype=bool)
