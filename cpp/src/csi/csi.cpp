@@ -74,10 +74,10 @@ void csi(const double* corr, Index n, double margin, double* out, Team& all_thre
   Team& team = n < kSmallestThreadedSize ? one_thread : all_threads;
   const ValueRange range = check_csi_input(corr, n, margin, team);
   const Index n_pairs = n * (n + 1) / 2;
-  const auto sorted = std::make_unique_for_overwrite<Pair[]>(n_pairs + 1);
+  const auto sorted = std::make_unique_for_overwrite<Pair[]>(n_pairs + kLookAhead);
   const auto counts = std::make_unique_for_overwrite<std::uint16_t[]>(n * n);
   sort_pairs(corr, n, range, sorted.get(), team);
-  sorted[n_pairs] = {std::numeric_limits<double>::infinity(), 0, 0};
+  std::fill_n(&sorted[n_pairs], kLookAhead, Pair{std::numeric_limits<double>::infinity(), 0, 0});
   count_all(sorted.get(), n, margin, counts.get(), team);
   write_shares(counts.get(), n, out, team);
 }

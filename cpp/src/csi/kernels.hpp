@@ -20,8 +20,11 @@ struct MatrixScan {
 // Rows of the bit matrix are padded to a multiple of this many words.
 inline constexpr Index kWordStep = 4;
 
+// How many pairs ahead memory is prefetched. As many infinite values follow the sorted pairs.
+inline constexpr Index kLookAhead = 8;
+
 struct Sweep {
-  const Pair* sorted;  // ascending, and followed by one infinite value
+  const Pair* sorted;  // ascending
   Index n, n_words;
   double margin;
   std::uint64_t* below;  // n x n_words bits: whether corr[i, h] is among the first n_marked pairs

@@ -1,9 +1,11 @@
-// A distribution sort: values are dealt into equal-width buckets that fit the cache, then each bucket
-// into slots that hold about one value. A comparison sort would cost more than all the counting.
+// Values are dealt into equal-width buckets that fit the cache, and each bucket is radix-sorted on a key
+// so fine that few values share one. A comparison sort would cost more than all the counting.
 #include "csi/sort_pairs.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
+#include <numeric>
 #include <utility>
 #include <vector>
 
@@ -11,8 +13,8 @@ namespace regnet {
 namespace {
 
 constexpr Index kPairsPerBucket = 512, kMaxBuckets = 2048;
-constexpr Index kSlotsPerPair = 2, kMaxSlots = 1 << 16;
-constexpr std::uint32_t kInsertionLimit = 24;
+constexpr Index kInsertionLimit = 24;
+constexpr int kMaxDigitBits = 11;
 constexpr int kMaxDepth = 4;
 
 // A non-decreasing map from a range of values to [0, n_bins).
@@ -28,12 +30,12 @@ class Bins {
   double low_ = 0, scale_ = 0;
 };
 
-void insertion_sort(const Pair* from, Index n, Pair* to) {
-  for (Index next = 0; next < n; ++next) {
-    const Pair pair = from[next];
+void insertion_sort(Pair* pairs, Index n) {
+  for (Index next = 1; next < n; ++next) {
+    const Pair pair = pairs[next];
     Index place = next;
-    for (; place > 0 && pair.value < to[place - 1].value; --place) to[place] = to[place - 1];
-    to[place] = pair;
+    for (; place > 0 && pair.value < pairs[place - 1].value; --place) pairs[place] = pairs[place - 1];
+    pairs[place] = pair;
   }
 }
 
@@ -46,31 +48,40 @@ ValueRange range_of(const Pair* pairs, Index n) {
   return range;
 }
 
-// Sorts `pairs` in place; `spare` has room for as many.
+// Sorts by a key of two digits; `spare` has room for n pairs.
+void radix_sort(Pair* pairs, Index n, Pair* spare, Bins key_of, int digit_bits) {
+  const int n_digits = 1 << digit_bits, mask = n_digits - 1;
+  std::uint32_t by_low[1 << kMaxDigitBits], by_high[1 << kMaxDigitBits];
+  std::fill_n(by_low, n_digits, 0);
+  std::fill_n(by_high, n_digits, 0);
+  for (Index p = 0; p < n; ++p) {
+    const int key = key_of(pairs[p].value);
+    ++by_low[key & mask], ++by_high[key >> digit_bits];
+  }
+  std::exclusive_scan(by_low, by_low + n_digits, by_low, 0u);
+  std::exclusive_scan(by_high, by_high + n_digits, by_high, 0u);
+  for (Index p = 0; p < n; ++p) spare[by_low[key_of(pairs[p].value) & mask]++] = pairs[p];
+  for (Index p = 0; p < n; ++p) pairs[by_high[key_of(spare[p].value) >> digit_bits]++] = spare[p];
+}
+
 void sort_bucket(Pair* pairs, Index n, Pair* spare, int depth) {
-  if (n <= kInsertionLimit) return insertion_sort(pairs, n, pairs);
+  if (n <= kInsertionLimit) return insertion_sort(pairs, n);
   const ValueRange range = range_of(pairs, n);
   if (range.low == range.high) return;
   if (depth == kMaxDepth) {
     return std::sort(pairs, pairs + n, [](const Pair& a, const Pair& b) { return a.value < b.value; });
   }
-  std::vector<std::uint32_t> places(std::min(n * kSlotsPerPair, kMaxSlots));
-  const Bins slot_of(range, std::ssize(places));
-  for (Index p = 0; p < n; ++p) ++places[slot_of(pairs[p].value)];
-
-  std::vector<std::pair<std::uint32_t, std::uint32_t>> crowded;
-  std::uint32_t start = 0;
-  for (auto& place : places) {
-    const std::uint32_t size = place;
-    if (size > kInsertionLimit) [[unlikely]] {
-      crowded.emplace_back(+start, +size);
-    }
-    place = start;
-    start += size;
+  const int digit_bits = std::min<int>(std::bit_width(static_cast<std::uint64_t>(n)) / 2 + 3, kMaxDigitBits);
+  const Bins key_of(range, Index{1} << 2 * digit_bits);
+  radix_sort(pairs, n, spare, key_of, digit_bits);
+  for (Index end = 1; end < n; ++end) {
+    if (pairs[end - 1].value <= pairs[end].value) continue;
+    const int key = key_of(pairs[end].value);
+    Index begin = end;
+    while (begin > 0 && key_of(pairs[begin - 1].value) == key) --begin;
+    while (end < n && key_of(pairs[end].value) == key) ++end;
+    sort_bucket(pairs + begin, end - begin, spare, depth + 1);
   }
-  for (Index p = 0; p < n; ++p) spare[places[slot_of(pairs[p].value)]++] = pairs[p];
-  for (const auto& [first, size] : crowded) sort_bucket(spare + first, size, pairs + first, depth + 1);
-  insertion_sort(spare, n, pairs);
 }
 
 }  // namespace
@@ -98,7 +109,9 @@ void sort_pairs(const double* matrix, Index n, ValueRange range, Pair* sorted, T
   team.for_each(n_parts, [&](Index part, int) {
     std::uint32_t* next = &places[part * n_buckets];
     for_each_entry(part, [=](double value, std::uint16_t i, std::uint16_t j) {
-      sorted[next[bucket_of(value)]++] = {value, i, j};
+      Pair* place = sorted + next[bucket_of(value)]++;
+      *place = {value, i, j};
+      __builtin_prefetch(place + kLookAhead, 1);
     });
   });
 
