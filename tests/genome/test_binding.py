@@ -67,6 +67,7 @@ def test_intervals_come_as_a_table_a_bed_file_or_a_file_for_each_tf(tmp_path):
         (TABLE.assign(score=0), {}, "score above 0"),
         (TABLE.assign(peak="chr1:101-200"), {}, "none of the data's peaks.*chr1:101-200.*chr1:100-200"),
         (TABLE[["tf"]], {}, "tf and peak, or"),
+        (TABLE.assign(peak=None), {}, "4 rows.*no peak"),
         (TABLE, {"tfs": ["Pax6"]}, "None of the TFs.*Pax6.*Sox2"),
         (pd.DataFrame({"tf": ["A"], "chrom": "1", "start": 9, "end": 5}), {}, "not intervals"),
         (pd.DataFrame({"tf": ["A"], "chrom": "1", "start": 5, "end": 9}), {}, "genome build"),

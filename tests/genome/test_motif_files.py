@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from regnet_fast import genome
-from regnet_fast.genome.scan import log_odds, threshold
+from regnet_fast.genome.odds import log_odds, threshold
 
 FILES = {
     "jaspar": ">MA0099.3\tFOS::JUN\nA [ 700 100 ]\nC [ 100 100 ]\nG [ 100 200 ]\nT [ 100 600 ]\n",

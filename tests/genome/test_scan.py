@@ -128,3 +128,9 @@ def test_enrichment_is_not_fooled_by_gc_content():
     )
     np.testing.assert_allclose(table["fold"], [1, 2], rtol=0.1)
     assert table.loc["gc", "p_value"] > 0.01 > 1e-20 > table.loc["real", "p_value"]
+
+
+def test_given_motif_weights_replace_the_mean(fasta):
+    weights = pd.DataFrame({"motif": ["long"], "weight": 0.9})
+    scores = genome.scan_motifs(PEAKS, fasta, motifs=MOTIFS, motif_weights=weights).scores.toarray()
+    np.testing.assert_allclose(scores[0], np.log1p(1.36 * np.array([16, 8, 8, 0])), rtol=1e-6)

@@ -143,3 +143,39 @@ def test_promoters_are_upstream_on_their_own_strand():
     ]
     with pytest.raises(ValueError, match="no strand"):
         genome.bound_promoters(intervals, TSS.drop(columns="strand"))
+
+
+def test_an_opened_data_set_is_looked_up_by_its_ids_too():
+    from anndata import AnnData
+
+    var = pd.DataFrame({"gene_ids": ["ENSG00000000002", "ENSG00000000001"]}, index=["Xyz", "Abc"])
+    rna = rf.io.open_dataset(AnnData(np.ones((20, 2)), var=var)).rna
+    by_id = TSS.assign(gene=["ENSG00000000001.4", "ENSG00000000002.1"])
+    assert genome.link_peaks(["1:0-100"], rna, by_id, window=10).to_numpy().tolist() == [[0, 1, 0]]
+
+
+def test_bedpe_holds_the_links_of_elements(tmp_path):
+    rows = [
+        ("a", "T1", "chr1:0-50", "Abc", 1.0),
+        ("a", "T2", "chr1:0-50", "Abc", 2.0),
+        ("b", "T1", "chr1:0-50", "Abc", 2.5),
+        ("b", "T1", "chr2:10-20", "Xyz", 1.0),
+        ("b", "T1", "chr2:10-20", "Unknown", 1.0),
+    ]
+    triplets, path = (
+        pd.DataFrame(rows, columns=["group", "source", "cre", "target", "weight"]),
+        tmp_path / "x.bedpe",
+    )
+    genome.write_bedpe(triplets, path, tss=pd.concat([TSS.assign(tss=9000), TSS]))
+    assert path.read_text().replace("\t", " ").splitlines() == [
+        "chr1 0 50 chr1 99 100 chr1:0-50|Abc 3 . +",
+        "chr2 10 20 chr2 4999 5000 chr2:10-20|Xyz 1 . -",
+    ]
+    genome.write_bedpe(triplets, path, tss=TSS, group="b")
+    assert path.read_text().split()[7] == "2.5"
+    with pytest.raises(ValueError, match="need tss"):
+        genome.write_bedpe(triplets, path)
+
+    layers = pd.DataFrame({"source": ["T1", "1-0-50", "1-0-50"], "target": ["1-0-50", "1-70-80", "Abc"]})
+    genome.write_bedpe(layers, path)
+    assert genome.contact_pairs(path, ["1:0-50", "1:70-80", "1:99-100"]).to_numpy().tolist() == [[0, 1]]

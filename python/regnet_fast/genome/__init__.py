@@ -3,6 +3,7 @@
 from .binding import Binding, MotifHits
 from .contacts import contact_pairs
 from .enrichment import motif_enrichment
+from .export import write_bedpe
 from .intervals import locate_peaks, match_contigs, overlap_peaks, parse_peaks
 from .links import link_peaks
 from .motifs import Motif, default_tfs, jaspar_motifs, read_motifs
@@ -29,4 +30,5 @@ __all__ = [
     "read_tss",
     "resolve_binding",
     "scan_motifs",
+    "write_bedpe",
 ]

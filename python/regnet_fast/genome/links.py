@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 import pandas as pd
 
-from ..io import LeftOut, Table
+from ..io import LeftOut, Modality, Table
 from .intervals import on_one_axis, overlaps, parse_peaks
 from .tss import around, read_tss, starts_of_genes
 
@@ -16,14 +16,20 @@ _WHOLE_ANNOTATION = 5_000
 
 
 def link_peaks(
-    peaks: Iterable[str], genes: Iterable[str], tss: Table, *, window: int, left_out: LeftOut | None = None
+    peaks: Iterable[str],
+    genes: Iterable[str] | Modality,
+    tss: Table,
+    *,
+    window: int,
+    left_out: LeftOut | None = None,
 ) -> pd.DataFrame:
     """Link each gene to the peaks within ``window`` bases of its TSS.
 
     Parameters
     ----------
     peaks, genes
-        Names. Genes are symbols, or the ids of the TSS table's ``gene_id``.
+        Names. Genes are symbols, or the ids of the TSS table's ``gene_id``. The RNA of an opened data
+        set is looked up by both.
     tss
         What :func:`read_tss` reads.
 
@@ -35,8 +41,9 @@ def link_peaks(
     if not 0 <= window <= _LONGEST_WINDOW:
         raise ValueError(f"window must be from 0 to {_LONGEST_WINDOW:,} bases, not {window!r}.")
     left_out = LeftOut() if left_out is None else left_out
-    intervals, table, genes = parse_peaks(peaks), read_tss(tss), pd.Index(genes)
-    starts = starts_of_genes(table, genes, left_out)
+    intervals, table = parse_peaks(peaks), read_tss(tss)
+    names = genes.features if isinstance(genes, Modality) else pd.Index(genes)
+    starts = starts_of_genes(table, genes if isinstance(genes, Modality) else names, left_out)
     if table.attrs["check_build"]:
         _check_build(intervals, table)
     peak_spans, (position, _) = on_one_axis(intervals, around(starts, 0, 0), "genes")
@@ -48,7 +55,7 @@ def link_peaks(
         )
     links = _nearest(peak, start, peak_spans, position, starts["gene"].to_numpy())
     linked = starts["gene"][np.bincount(start, minlength=len(starts)) > 0]
-    left_out.add("genes", f"no peak within {window:,} bases", genes[np.setdiff1d(starts["gene"], linked)])
+    left_out.add("genes", f"no peak within {window:,} bases", names[np.setdiff1d(starts["gene"], linked)])
     unlinked = len(intervals) - np.count_nonzero(np.bincount(peak))
     left_out.add("peaks", f"no gene within {window:,} bases", int(unlinked))
     return links

@@ -9,14 +9,14 @@ import pandas as pd
 from scipy import sparse
 
 from .. import kernels
-from ..io import LeftOut, Table, examples, read_names, read_table
+from ..io import LeftOut, Table, examples, match_names, read_names, read_table
 from ..runtime import settings, stage, track
 from .binding import Binding, MotifHits, merge_spellings
 from .intervals import parse_peaks
 from .motifs import Motif, jaspar_motifs, read_motifs
+from .odds import UNITS_A_NAT, log_odds, threshold
 from .sequences import WRONG_BUILD, Genome, open_genome
 
-UNITS_A_NAT = 100  # scores are whole hundredths, so that thresholds and sums are exact
 _MOST_PEAKS_IN_GAPS = 0.01
 
 
@@ -27,6 +27,7 @@ def scan_motifs(
     motifs: str | Path | Sequence[Motif] | None = None,
     tfs: Iterable[str] | str | Path | None = None,
     motif_tfs: Table | None = None,
+    motif_weights: Table | None = None,
     p_value: float = 5e-5,
     left_out: LeftOut | None = None,
     n_threads: int | None = None,
@@ -45,6 +46,8 @@ def scan_motifs(
         Names or a file: only these TFs' motifs are scanned.
     motif_tfs
         A table with ``motif, tf``, to replace the TFs that the motifs' names give.
+    motif_weights
+        A table with ``motif, weight``, to replace ``w`` below for the motifs that it lists.
     p_value
         How often a random position may reach a motif's threshold. HOMER files bring their own thresholds.
 
@@ -62,33 +65,14 @@ def scan_motifs(
     chosen, names, of_tf = _choose(
         read_motifs(motifs) if isinstance(motifs, str | Path) else motifs, tfs, motif_tfs, left_out
     )
+    motif_names = pd.Index([motif.name for motif in chosen])
+    weights = _given_weights(motif_weights, motif_names, left_out)
     with stage("motif scan"), open_genome(genome) as opened:
         placed = opened.place(intervals)
         sums, gc = _scan(opened, placed, chosen, p_value, n_threads)
     _report_gaps(placed, gc, left_out)
-    hits = MotifHits(pd.Index([motif.name for motif in chosen]), sums, of_tf, gc)
-    return Binding(names, intervals.index, _tf_scores(hits), "motifs", hits)
-
-
-def log_odds(motif: Motif) -> np.ndarray:
-    """Width x 4 integer scores against equally likely bases."""
-    return np.rint(UNITS_A_NAT * np.log(4 * motif.probabilities)).astype(np.int64)
-
-
-def threshold(motif: Motif, p_value: float) -> int:
-    """The lowest score that at most ``p_value`` of all words reach; for a short motif, its best."""
-    if motif.threshold is not None:
-        return max(1, round(UNITS_A_NAT * motif.threshold))
-    scores = log_odds(motif)
-    best = int(scores.max(axis=1).sum())
-    chance = np.zeros(max(best, 1))  # of each loss against the best word, while the score is above 0
-    chance[0] = 1
-    for losses in (scores.max(axis=1, keepdims=True) - scores).tolist():
-        before, chance = chance / 4, np.zeros_like(chance)
-        for loss in losses:
-            chance[loss:] += before[: max(len(before) - loss, 0)]
-    rare_losses = int(np.searchsorted(np.cumsum(chance), p_value, side="right"))
-    return max(1, best - max(rare_losses - 1, 0))
+    hits = MotifHits(motif_names, sums, of_tf, gc)
+    return Binding(names, intervals.index, _tf_scores(hits, weights), "motifs", hits)
 
 
 def _choose(
@@ -174,9 +158,24 @@ def _report_gaps(placed: pd.DataFrame, gc: np.ndarray, left_out: LeftOut) -> Non
     left_out.add("peaks", "only N in the genome", in_gaps)
 
 
-def _tf_scores(hits: MotifHits) -> sparse.csr_array:
+def _given_weights(source: Table | None, motifs: pd.Index, left_out: LeftOut) -> np.ndarray:
+    """Each motif's weight, or NaN."""
+    if source is None:
+        return np.full(len(motifs), np.nan)
+    table = read_table(
+        source, columns={"motif": str, "weight": float}, what="motif weight table"
+    ).drop_duplicates()
+    if (table["weight"] < 0).any() or not table["motif"].is_unique:
+        raise ValueError("motif_weights must give each motif one weight, of 0 or more.")
+    found = match_names(motifs, table["motif"], "motifs to look up in motif_weights")
+    left_out.add("motif weights", "not given, so taken from the peaks", motifs[found < 0])
+    return np.append(table["weight"], np.nan)[found]
+
+
+def _tf_scores(hits: MotifHits, weights: np.ndarray) -> sparse.csr_array:
     by_motif = hits.sums.T.tocsr()
     usual = by_motif.sum(axis=1, dtype=np.float64) / np.isfinite(hits.gc).sum()
+    usual = np.where(np.isnan(weights), usual, weights)
     by_motif.data = np.log1p(
         by_motif.data / np.repeat((usual + 0.1).astype(np.float32), np.diff(by_motif.indptr))
     )

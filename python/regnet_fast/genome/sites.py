@@ -34,6 +34,8 @@ def read_sites(source: Sites) -> pd.DataFrame:
         table["tf"] = table["tf"].str.replace(r"(?<!:):(?!:).*", "", regex=True)  # ReMap writes TF:cell types
     optional = {"peak": str, **_INTERVAL, "score": float}
     sites = read_table(table, columns={"tf": str}, optional=optional, aliases=_ALIASES, what="binding table")
+    if "peak" in sites and (blank := sites["tf"][sites["peak"] == ""]).size:
+        raise ValueError(f"{len(blank):,} rows of the binding table have no peak, as for {blank.iloc[0]}.")
     if "peak" not in sites:
         if not set(_INTERVAL) <= set(sites):
             raise ValueError("The binding table needs the columns tf and peak, or tf, chrom, start and end.")

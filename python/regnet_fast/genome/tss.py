@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from ..io import LeftOut, Table, examples, match_names, open_text, read_table
+from ..io import LeftOut, Modality, Table, examples, find_names, open_text, read_table
 from .bed import INTERVAL_ALIASES
 
 _ALIASES = {
@@ -94,18 +94,25 @@ def _start_of(line: str, place: str) -> tuple[str, str, int, str, str]:
         ) from None
 
 
-def starts_of_genes(tss: pd.DataFrame, genes: Iterable[str], left_out: LeftOut) -> pd.DataFrame:
-    """The rows of ``tss`` for these symbols or ids, with ``gene`` as a position among them."""
-    genes = pd.Index(genes)
-    names = tss["gene"]
-    if "gene_id" in tss:
-        names = pd.concat(
-            [names, tss["gene_id"]]
-        )  # in many files, ids replace the symbols of only some genes
-    codes, known = pd.factorize(names)
-    found = match_names(genes, known, "genes to look up in the TSS table")
+def starts_of_genes(tss: pd.DataFrame, genes: Iterable[str] | Modality, left_out: LeftOut) -> pd.DataFrame:
+    """The rows of ``tss`` for these symbols or ids, with ``gene`` as an ascending position among them."""
+    genes, other_names = (
+        (genes.features, genes.other_names)
+        if isinstance(genes, Modality)
+        else (pd.Index(genes), pd.DataFrame())
+    )
+    names = pd.concat([tss[column] for column in ("gene", "gene_id") if column in tss])
+    codes, known = pd.factorize(names[names != ""])
+    found = find_names(genes, known)
+    for _, spellings in other_names.items():
+        found = np.where(found >= 0, found, find_names(spellings, known))
+    if (found < 0).all():
+        raise ValueError(
+            f"None of the genes ({examples(genes)}) is in the TSS table ({examples(known)}): "
+            "use one species, and symbols or Ensembl ids in both."
+        )
     left_out.add("genes", "not in the TSS table", genes[found < 0])
-    rows = pd.DataFrame({"code": codes, "row": names.index}).drop_duplicates()
+    rows = pd.DataFrame({"code": codes, "row": names.index[names != ""]}).drop_duplicates()
     pairs = pd.DataFrame({"code": found, "gene": np.arange(len(genes))}).merge(rows, on="code")
     return tss.loc[pairs["row"]].reset_index(drop=True).assign(gene=pairs["gene"])
 

@@ -9,7 +9,7 @@ import pandas as pd
 
 from ... import genome, kernels
 from ...genome.correlation import CORRELATION_FLOOR, PEAKS_A_TF
-from ...genome.scan import log_odds, threshold
+from ...genome.odds import log_odds, threshold
 from ..baselines import genome as other
 from ..contest import Baseline, Contest, Scale
 
