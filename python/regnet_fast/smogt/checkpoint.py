@@ -1,0 +1,53 @@
+"""The state of training in a file of plain arrays, so that a stopped run can go on."""
+
+import hashlib
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from regnet_fast.io import FilePath
+from regnet_fast.io.archive import read_archive, write_archive
+from regnet_fast.runtime import log
+from regnet_fast.smogt.graph import Graph
+
+History = list[dict[str, float]]
+
+
+class Checkpoint:
+    """A file that belongs to one graph and one set of options. With no path, nothing is read or written."""
+
+    def __init__(self, path: FilePath | None, graph: Graph, options: list[Any]) -> None:
+        self.path = path
+        self.owner = None if path is None else _digest(graph, options)
+
+    def restore(self, state: list[torch.Tensor]) -> History:
+        """Fill ``state`` from the file, if there is one, and return the history that led to it."""
+        if self.path is None or not Path(self.path).exists():
+            return []
+        saved = read_archive(self.path, lambda kind, fields: {})
+        if saved.get("owner") != self.owner:
+            raise ValueError(
+                f"{self.path} is not a checkpoint of this data with these options and this seed: "
+                "remove it, or name another file."
+            )
+        parts = torch.from_numpy(saved["state"]).split([tensor.numel() for tensor in state])
+        for tensor, part in zip(state, parts, strict=True):
+            tensor.detach().copy_(part.view_as(tensor))
+        log.info("Resuming after step %d", saved["history"][-1]["step"])
+        return saved["history"]
+
+    def save(self, state: list[torch.Tensor], history: History) -> None:
+        if self.path is not None:
+            flat = torch.cat([tensor.detach().flatten() for tensor in state]).cpu().numpy()
+            write_archive({"owner": self.owner, "state": flat, "history": history}, self.path)
+
+
+def _digest(graph: Graph, options: list[Any]) -> str:
+    digest = hashlib.sha256(repr(options).encode())
+    digest.update(graph.nodes.to_csv().encode())
+    digest.update(graph.directions)
+    for edges in (graph.binding, graph.contacts, graph.links, graph.interactions):
+        digest.update(edges.indptr.astype("int64"))
+        digest.update(edges.indices.astype("int64"))
+    return digest.hexdigest()
