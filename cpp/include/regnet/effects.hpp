@@ -24,7 +24,7 @@ struct PackedGroup {
 // The input of factorize, packed once for any number of starts.
 struct PackedEffects {
   Index n_tfs = 0;
-  std::vector<PackedGroup> groups;
+  std::vector<PackedGroup> groups = {};
 
   // Appends n_groups row-major n_tfs x n_tfs matrices; T is float or double.
   // Throws std::invalid_argument unless each is symmetric, non-negative and finite in float32.
