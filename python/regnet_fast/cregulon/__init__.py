@@ -10,7 +10,6 @@ from .pairs import significant_pairs
 from .pipeline import fit, fit_networks
 from .priors import Priors
 from .result import CRegulonResult
-from .stability import match_modules
 
 __all__ = [
     "AtlasAnnotation",
@@ -23,7 +22,6 @@ __all__ = [
     "fit",
     "fit_networks",
     "gene_set_enrichment",
-    "match_modules",
     "pair_recovery",
     "read_pseudobulk_folder",
     "score_cells",

@@ -27,7 +27,7 @@ def transition_scores(result: CRegulonResult, *, n_top: int = 20) -> pd.DataFram
     if n_top < 1:
         raise ValueError(f"n_top must be at least 1, not {n_top}.")
     x = result.membership
-    forward = np.array([x.loc[column[column > 0].nlargest(n_top).index].mean() for _, column in x.items()])
+    forward = np.array([x.loc[result.top_tfs(module, n_top)].mean() for module in x])
     source, target = np.nonzero(~np.eye(len(forward), dtype=bool))
     scores = {"forward": forward[source, target], "transition": (forward + forward.T)[source, target] / 2}
     return pd.DataFrame({"source": x.columns[source], "target": x.columns[target], **scores})

@@ -15,9 +15,13 @@ from ..runtime import Workers, blas_threads, track
 
 LOOK_AHEAD = 3
 CLEAR_GAP = 2.0
-# Gains under this share of a typical module's are detail, however sharply they fall.
-_DETAIL = 0.1
+# Gains under this share of a typical module's are rounding, however sharply they fall.
+_DETAIL = 0.01
+# Past the true number, a module is split into near copies that follow single groups.
+_COPY_COSINE = 0.8
+_FAINT = 0.1
 _FEWEST_DIRECTIONS, _SPARE_DIRECTIONS = 64, 20
+_TRIED_DIRECTIONS = 8
 _MAX_SWEEPS, _SETTLED, _DAMPING = 30, 0.002, 0.3
 
 
@@ -31,12 +35,18 @@ class Curve:
     def is_clear(self, n_modules: int) -> bool:
         return bool(self.table["gap"][n_modules] >= CLEAR_GAP)
 
+    def start(self, n_modules: int) -> np.ndarray:
+        """X without its faint entries, which the published iteration would scale up into memberships."""
+        x = self.fits[n_modules]
+        relative = x / x.max(axis=0)
+        best = relative.max(axis=1, keepdims=True)
+        return np.where((best >= _FAINT) & (relative >= _FAINT * best), x, 0)
+
     def choose(self) -> tuple[int, str]:
-        """Take the widest gap in the gains or, where they only fade, the point farthest below the chord."""
+        """Take the last clear gap in the gains or, where they only fade, the point farthest below the chord."""
         table = self.table.loc[2:]
-        widest = int(table["gap"].idxmax())
-        if self.is_clear(widest):
-            return widest, "gap"
+        if clear := [size for size in table.index if self.is_clear(size)]:
+            return int(clear[-1]), "gap"
         error = table["error"]
         return int((np.linspace(error.iloc[0], error.iloc[-1], len(error)) - error).idxmax()), "elbow"
 
@@ -51,14 +61,17 @@ def grow(effects: np.ndarray, max_modules: int, workers: Workers) -> Curve:
             errors.append(fit.add_module(errors[-1]))
             fits[size] = fit.modules[1:].T.copy()
     gains = np.maximum(-np.diff(errors), 0)
-    columns = {"error": errors[1:], "gain": gains, "gap": [_gap(gains, size) for size in sizes]}
+    columns = {"error": errors[1:], "gain": gains, "gap": [_gap(gains, fits[size]) for size in sizes]}
     return Curve(pd.DataFrame(columns, pd.Index(sizes, name="n_modules")).iloc[:max_modules], fits)
 
 
-def _gap(gains: np.ndarray, size: int) -> float:
-    """How many times the weakest of the first modules outweighs the next few."""
+def _gap(gains: np.ndarray, x: np.ndarray) -> float:
+    """How many times the weakest module of a fit outweighs the next few; 0 if two of its modules are alike."""
+    size = x.shape[1]
+    if np.triu(np.einsum("il,im->lm", x, x), 1).max() > _COPY_COSINE:
+        return 0.0
     kept, rest = gains[:size], gains[size : size + LOOK_AHEAD]
-    return float(kept.min() / (rest.max(initial=0) + _DETAIL * np.median(kept) + 1e-9))
+    return float(kept.min() / (rest.max(initial=0) + _DETAIL * kept.mean() + 1e-9))
 
 
 class _Fit:
@@ -111,11 +124,17 @@ class _Fit:
                 self.modules[module] = loadings / norm
 
     def _least_explained(self) -> np.ndarray:
+        """The most useful positive or negative part of one of the residuals' leading directions."""
         inside = self.modules @ self.basis
-        residuals = np.vstack(self.cores - (inside.T * self.weights[:, None]) @ inside)
-        direction = self.basis @ np.linalg.eigh(residuals.T @ residuals)[1][:, -1]
-        side = max(np.maximum(direction, 0), np.maximum(-direction, 0), key=lambda part: part @ part)
-        return side / np.linalg.norm(side)
+        residuals = self.cores - (inside.T * self.weights[:, None]) @ inside
+        stacked = residuals.reshape(-1, residuals.shape[2])
+        directions = self.basis @ np.linalg.eigh(stacked.T @ stacked)[1][:, -_TRIED_DIRECTIONS:]
+        sides = np.maximum(np.hstack([directions, -directions]), 0)
+        sides = sides.compress(sides.any(axis=0), axis=1)
+        sides /= np.linalg.norm(sides, axis=0)
+        projected = self.basis.T @ sides
+        matches = np.einsum("krs,rs->ks", residuals @ projected, projected)
+        return sides[:, np.square(np.maximum(matches, 0)).sum(axis=0).argmax()]
 
 
 def _square(effect: np.ndarray) -> np.ndarray:

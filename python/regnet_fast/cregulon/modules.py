@@ -81,7 +81,7 @@ def factorize(
     curve = grow(effects, options.n_modules or min(options.max_modules, max(2, len(tfs) // 3)), workers)
     size, rule = (options.n_modules, "given") if options.n_modules else curve.choose()
     if curve.is_clear(size):  # the curve has then found every module, which random starts may not
-        start = curve.fits[size]
+        start = curve.start(size)
     else:
         start = best_start(
             effects.mean(axis=0), size, n_starts=options.n_starts, rng=options.rng, workers=workers

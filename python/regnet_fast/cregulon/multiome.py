@@ -19,6 +19,8 @@ from .priors import Priors
 
 # With fewer groups, correlations across them are mostly noise.
 ENOUGH_GROUPS = 10
+# In metacells of ten shallow cells, few links reach PECA2's least correlation.
+_CELLS_EACH, _FEWEST_METACELLS, _MOST_METACELLS = 40, 30, 600
 _ENRICHMENT_PEAKS, _ENRICHMENT_SHARE, _ENRICHMENT_WIDTH = 10_000, 0.25, 2000
 
 
@@ -118,7 +120,9 @@ class Multiome:
 
     @cached_property
     def _metacells(self) -> tuple[np.ndarray, np.ndarray]:
-        metacells = pp.metacells(self.dataset, rng=self.rng, workers=self.workers)
+        n_cells, n_groups = self.rna.shape[0], len(self.rna.labels.categories)
+        count = max(n_groups, min(max(n_cells // _CELLS_EACH, _FEWEST_METACELLS), _MOST_METACELLS, n_cells))
+        metacells = pp.metacells(self.dataset, n_metacells=count, rng=self.rng, workers=self.workers)
         assert metacells.atac is not None
         return metacells.rna, metacells.atac
 
@@ -210,7 +214,8 @@ class Multiome:
                 f"Motif enrichment needs open peaks under {_ENRICHMENT_WIDTH} bases in every group."
             )
         scores = self.workers.map(_enrichment, targets, self.binding, label="Motif enrichment")
-        return np.array(list(scores))[:, self.tf_rows]
+        # The background is the other peaks, so a TF that many groups use would score 0 and vanish.
+        return np.maximum(np.array(list(scores))[:, self.tf_rows], 1)
 
 
 def _enrichment(target: np.ndarray, binding: "genome.Binding") -> np.ndarray:

@@ -64,13 +64,18 @@ class CRegulonResult(Result):
     def n_modules(self) -> int:
         return self.membership.shape[1]
 
-    def module_tfs(self, module: str) -> pd.Index:
-        """The TFs in the module's pairs, strongest first; without pairs, those that belong mainly to it."""
+    def top_tfs(self, module: str, n: int | None = 20) -> pd.Index:
+        """The module's ``n`` leading TFs, or with None all that have any membership."""
         if module not in self.membership:
             raise ValueError(f"There is no module {module!r}; the modules are M1 to M{self.n_modules}.")
         members = self.membership[module].sort_values(ascending=False, kind="stable")
+        return members.index[members > 0][:n]
+
+    def module_tfs(self, module: str) -> pd.Index:
+        """The TFs in the module's pairs, strongest first; without pairs, those that belong mainly to it."""
+        tfs = self.top_tfs(module, None)
         paired = self.pairs.loc[self.pairs["module"] == module, ["tf1", "tf2"]].to_numpy().ravel()
-        return members.index[members.index.isin(paired) if len(paired) else members >= MAIN_MEMBER]
+        return tfs[tfs.isin(paired) if len(paired) else self.membership.loc[tfs, module] >= MAIN_MEMBER]
 
     def tables(self) -> dict[str, pd.DataFrame]:
         names = ["membership", "association", "pairs", "curve", "specificity", "stability", "tf_stability"]
@@ -78,6 +83,9 @@ class CRegulonResult(Result):
         if self.genes is not None:
             tables |= {"network": self.network, "subnetworks": self.subnetworks, "cell_scores": self.cells}
         return {name: table for name, table in tables.items() if table is not None}
+
+    def regulations(self) -> pd.DataFrame:
+        return self.network
 
     def cell_scores(self) -> dict[str, pd.DataFrame]:
         return {} if self.cells is None else {"modules": self.cells}

@@ -1,5 +1,6 @@
 """Scores against known truth, and enrichment in sets of genes or regions."""
 
+from .modules import match_modules
 from .networks import per_tf, score_network
 from .pairs import matched_pairs, pair_auc
 from .ranking import auc, aupr, aupr_ratio, best_f1, top_precision
@@ -11,6 +12,7 @@ __all__ = [
     "aupr_ratio",
     "best_f1",
     "enrichment",
+    "match_modules",
     "matched_pairs",
     "pair_auc",
     "per_tf",

@@ -11,3 +11,9 @@ from .comodules import comodules as comodules
 from .drivers import drivers as drivers
 from .perturbation import perturbation_field as perturbation_field
 from .perturbation import perturbation_genes as perturbation_genes
+from .cregulon import association_heatmap as association_heatmap
+from .cregulon import association_map as association_map
+from .cregulon import membership_heatmap as membership_heatmap
+from .cregulon import module_curve as module_curve
+from .cregulon_graphs import module_graph as module_graph
+from .cregulon_graphs import subnetwork as subnetwork
