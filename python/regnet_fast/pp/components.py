@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from scipy import linalg, sparse
 
+from regnet_fast.kernels._product import sparse_product
 from regnet_fast.runtime import Workers, blas_threads
 
 if TYPE_CHECKING:
@@ -18,7 +19,6 @@ Transform = Callable[[sparse.csr_array], sparse.csr_array]
 MAX_SAMPLE = 20_000
 _OVERSAMPLES = 10
 _POWER_STEPS = 5
-_PANEL = 32  # Columns in one product. Fixed, so that the thread count cannot change a result.
 
 
 def components(
@@ -56,9 +56,11 @@ def components(
 
 def scale_cells(counts: sparse.csr_array, total: float) -> sparse.csr_array:
     """Scale each row to sum to `total`. An empty row stays empty."""
-    depth = counts.sum(axis=1, dtype=np.float64)
-    factor = np.divide(total, depth, out=np.zeros_like(depth), where=depth > 0).astype(counts.dtype)
-    scaled = counts.data * np.repeat(factor, np.diff(counts.indptr))
+    depth = counts.sum(axis=1).astype(np.float64)
+    factor = np.divide(total, depth, out=np.zeros_like(depth), where=depth > 0)
+    factor = factor.astype(np.result_type(counts.dtype, np.float32))
+    scaled = np.repeat(factor, np.diff(counts.indptr))
+    scaled *= counts.data
     return sparse.csr_array((scaled, counts.indices, counts.indptr), shape=counts.shape)
 
 
@@ -92,13 +94,13 @@ def fit_axes(
     mean = np.zeros(n_features, np.float32)
     if center:
         mean[:] = np.bincount(sample.indices, sample.data, n_features) / n_cells
-    threads = Workers(n_threads)
+    transposed = sample.T.tocsr()
 
     def to_cells(dense: np.ndarray) -> np.ndarray:
-        return _product(sample, dense, threads) - mean @ dense
+        return sparse_product(sample, dense, n_threads) - mean @ dense
 
     def to_features(dense: np.ndarray) -> np.ndarray:
-        return _product(sample.T, dense, threads) - np.outer(mean, dense.sum(axis=0))
+        return sparse_product(transposed, dense, n_threads) - np.outer(mean, dense.sum(axis=0))
 
     wide = n_cells < n_features
     there, back = (to_features, to_cells) if wide else (to_cells, to_features)
@@ -132,12 +134,7 @@ def _load(block: Block, transform: Transform | None) -> sparse.csr_array:
 
 
 def _project_block(block: Block, transform: Transform | None, axes: np.ndarray) -> np.ndarray:
-    return _load(block, transform) @ axes
-
-
-def _product(matrix: sparse.sparray, dense: np.ndarray, threads: Workers) -> np.ndarray:
-    panels = np.array_split(dense, -(-dense.shape[1] // _PANEL), axis=1)
-    return np.hstack(list(threads.map(matrix.__matmul__, panels)))
+    return sparse_product(_load(block, transform), axes)
 
 
 def _spread(basis: np.ndarray) -> np.ndarray:

@@ -10,6 +10,7 @@ import pandas as pd
 from scipy import sparse, special
 
 from regnet_fast.io import Block, open_dataset
+from regnet_fast.kernels._sums import add_rows
 from regnet_fast.pp.components import log_normalize
 from regnet_fast.pp.pseudobulk import indicator
 from regnet_fast.runtime import Workers
@@ -107,11 +108,13 @@ def _block_moments(task: tuple[Block, np.ndarray], n_groups: int, normalize: boo
     block, codes = task
     values: sparse.csr_array = log_normalize(block.load(), _TOTAL) if normalize else block.load()
     _require_logs(values.data)
-    n_genes = values.shape[1]
-    slots = np.repeat(codes.astype(np.intp) * n_genes, np.diff(values.indptr)) + values.indices
-    data = values.data.astype(np.float64)
-    sums = [np.bincount(slots, term, n_groups * n_genes) for term in (data, data**2, data > 0)]
-    return np.reshape(sums, (3, n_groups, n_genes))
+    membership, moments = indicator(codes, n_groups), np.zeros((3, n_groups, values.shape[1]))
+    add_rows(moments[0], membership, values)
+    values.data *= values.data
+    add_rows(moments[1], membership, values)
+    values.data[:] = 1
+    add_rows(moments[2], membership, values)
+    return moments
 
 
 def _table(
