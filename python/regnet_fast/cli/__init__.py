@@ -10,7 +10,7 @@ import click
 from .. import __version__
 from ..runtime import log
 
-_COMMANDS = ("run", "demo", "cregulon", "simic", "smogt", "walk", "bench", "info")
+_COMMANDS = ("run", "demo", "cregulon", "simic", "smogt", "walk", "export", "bench", "info")
 _USER_ERRORS = (ValueError, OSError, MemoryError, ImportError, RuntimeError)
 _INTERRUPTED = 130
 

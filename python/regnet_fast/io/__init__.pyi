@@ -21,6 +21,7 @@ from .names import examples as examples
 from .names import find_names as find_names
 from .names import match_names as match_names
 from .network import read_network as read_network
+from .network import sum_over_elements as sum_over_elements
 from .result import Result as Result
 from .result import load as load
 from .tables import Table as Table

@@ -8,7 +8,7 @@ import pandas as pd
 
 from .files import whole_file
 from .names import examples
-from .network import read_network
+from .network import read_network, sum_over_elements
 from .text import FilePath
 
 _PEAK = r"^(.+)[:_-](\d+)[-_:](\d+)$"
@@ -25,7 +25,7 @@ def to_decoupler(network: Any, *, group: object = None) -> pd.DataFrame:
     group
         The cell type or state to export. By default each pair has its weight of largest magnitude.
     """
-    return _strongest(_edges(network, group), ["source", "target"])
+    return _strongest(sum_over_elements(_edges(network, group)), ["source", "target"])
 
 
 def to_greta(network: Any, *, group: object = None) -> pd.DataFrame:

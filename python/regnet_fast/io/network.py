@@ -32,3 +32,11 @@ def read_network(source: Table) -> pd.DataFrame:
         edge = network[blank].iloc[0]
         raise ValueError(f"the network's edge from {edge['source']} to {edge['target']} has no weight")
     return network
+
+
+def sum_over_elements(network: pd.DataFrame) -> pd.DataFrame:
+    """Each pair once in each group: the weights of a pair's CREs add up."""
+    if "cre" not in network:
+        return network
+    keys = [name for name in ("source", "target", "group") if name in network]
+    return network.groupby(keys, sort=False, observed=True, as_index=False)[["weight"]].sum()

@@ -1,0 +1,133 @@
+"""The stages of the main job: what each depends on, when it can run, and how."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cached_property
+from importlib.util import find_spec
+from typing import Any
+
+from .. import cregulon, genome, io, pp, simic, smogt, walk
+from .result import Drivers
+
+STAGES = ("simic", "cregulon", "drivers", "smogt")
+_BINDING = ("tss", "binding", "genome", "motifs")
+_SIMIC = ("states", "order", "normalize")
+
+
+@dataclass
+class Job:
+    """Checked data and options, and the results so far."""
+
+    data: io.Dataset
+    rna: io.Dataset
+    multiome: io.Dataset | None
+    options: dict[str, Any]
+    compute: dict[str, Any]
+    results: dict[str, Any] = field(default_factory=dict)
+
+    def depends_on(self, stage: str) -> tuple[str, ...]:
+        """The inputs, beyond the RNA, the TFs and the seed, that a stage's result depends on."""
+        modules = ("n_modules", *(("atac", *_BINDING) if self.multiome else _SIMIC))
+        return {
+            "simic": _SIMIC,
+            "cregulon": modules,
+            "drivers": modules,
+            "smogt": ("atac", *_BINDING, "contacts", "interactions"),
+        }[stage]
+
+    def obstacle(self, stage: str) -> str | None:
+        """Why the input does not allow a stage, if it does not."""
+        if stage == "smogt":
+            return self._smogt_obstacle()
+        if stage == "simic":
+            return None
+        if len((self.multiome or self.rna).rna.labels.categories) < 2:
+            return "it compares groups, and there is only one"
+        if self._network_stage not in self.results and stage != self._network_stage:
+            return f"it needs the network of {self._network_stage}, which did not run"
+        if stage == "cregulon" and not (self.multiome or self.rna.rna.holds_counts):
+            return "it needs raw counts"
+        return None
+
+    def runner(self, stage: str) -> Callable[[], io.Result]:
+        return {
+            "simic": self._simic,
+            "cregulon": self._cregulon,
+            "drivers": self._drivers,
+            "smogt": self._smogt,
+        }[stage]
+
+    def _smogt_obstacle(self) -> str | None:
+        if self.data.atac is None:
+            return "it needs ATAC data"
+        if self.multiome is None:
+            return NEEDS_GENOME
+        if not self.multiome.paired:
+            return f"it needs paired data, and {self.multiome.why_unpaired()}"
+        if not all(map(find_spec, ("torch", "torch_geometric"))):
+            return 'it needs torch: install regnet-fast with its "smogt" extra, as in pip install ".[smogt]"'
+        return None
+
+    @property
+    def _network_stage(self) -> str:
+        return "cregulon" if self.multiome else "simic"
+
+    @cached_property
+    def by_state(self) -> io.Dataset:
+        return (
+            self.rna
+            if self.options["states"] is None
+            else io.open_dataset(self.rna, groupby=self.options["states"], counts=False)
+        )
+
+    @cached_property
+    def _binding(self) -> Any:
+        """Motifs are scanned once for both methods."""
+        assert self.multiome and self.multiome.atac
+        if self.options["genome"] is None:
+            return self.options["binding"]
+        return genome.scan_motifs(
+            self.multiome.atac.features,
+            self.options["genome"],
+            motifs=self.options["motifs"],
+            left_out=self.multiome.left_out,
+            n_threads=self.compute["n_threads"],
+        )
+
+    def _given(self, *names: str) -> dict[str, Any]:
+        return {**{name: self.options[name] for name in names}, **self.compute}
+
+    def _simic(self) -> io.Result:
+        groupby = self.options["states"] or self.options["groupby"]
+        return simic.fit(self.by_state, groupby=groupby, **self._given("tfs", "order", "normalize"))
+
+    def _cregulon(self) -> io.Result:
+        if self.multiome:
+            options = self._given("groupby", "tfs", "tss", "n_modules")
+            return cregulon.fit(self.multiome, binding=self._binding, **options)
+        network = self.results["simic"].regulations()
+        return cregulon.fit_networks(network, expression=self.by_state, **self._given("n_modules"))
+
+    def _drivers(self) -> io.Result:
+        n_threads, left_out = self.compute["n_threads"], self.rna.left_out.copy()
+        markers = pp.markers(
+            self.rna, normalize=self.options["normalize"], n_threads=n_threads, client=self.compute["client"]
+        )
+        network = io.sum_over_elements(self.results[self._network_stage].regulations())
+        if not self.multiome and self.options["states"]:
+            network = io.to_decoupler(network)  # the states' networks serve every group
+        table = walk.drivers(
+            network, markers, left_out=left_out, n_threads=n_threads, device=self.compute["device"]
+        )
+        return Drivers(
+            drivers=table, markers=markers, params={"network": self._network_stage}, left_out=left_out.frame()
+        )
+
+    def _smogt(self) -> io.Result:
+        options = self._given("tfs", "tss", "contacts", "interactions")
+        return smogt.fit(self.multiome, binding=self._binding, **options)
+
+
+NEEDS_GENOME = (
+    "the ATAC data needs --tss, and one of --genome FASTA, --binding FILE and --binding correlation"
+)
