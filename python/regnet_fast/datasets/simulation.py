@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -182,6 +183,13 @@ def label_cells(groups: np.ndarray, states: np.ndarray, n_groups: int, n_states:
     return pd.DataFrame(columns, index=numbered("cell", len(groups)))
 
 
+def unpulled_columns() -> AbstractContextManager[Any]:
+    """Make mudata 0.3 leave the modalities' columns where they are, as later versions do."""
+    import mudata
+
+    return mudata.set_options(pull_on_update=False) if hasattr(mudata, "set_options") else nullcontext()
+
+
 def as_mudata(rna: sparse.csr_array, atac: sparse.csr_array, obs: pd.DataFrame, circuit: Circuit) -> MuData:
     """Wrap counts, with the labels in each modality and at the top."""
     import mudata
@@ -192,7 +200,7 @@ def as_mudata(rna: sparse.csr_array, atac: sparse.csr_array, obs: pd.DataFrame, 
         "rna": AnnData(sparse.csr_matrix(rna), obs=obs.copy(), var=genes),
         "atac": AnnData(sparse.csr_matrix(atac), obs=obs.copy(), var=pd.DataFrame(index=circuit.peaks)),
     }
-    with mudata.set_options(pull_on_update=False):
+    with unpulled_columns():
         data = mudata.MuData(modalities)
     data.obs[list(obs)] = obs
     return data
