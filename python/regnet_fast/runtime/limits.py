@@ -1,5 +1,7 @@
 """The memory setting, and early refusals of work that this machine or install cannot do."""
 
+import os
+import sys
 from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
@@ -25,10 +27,11 @@ settings = Settings()
 
 
 def available_memory() -> int:
-    """Free bytes, within the limit of a container or a batch job."""
-    import psutil
-
-    return min([psutil.virtual_memory().available, *_control_group_limits()])
+    """Free bytes, within the limit of a container or a batch job. Off Linux, all of the memory."""
+    if sys.platform != "linux":
+        return os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+    free_kb = Path("/proc/meminfo").read_text().partition("MemAvailable:")[2].split()[0]
+    return min([1024 * int(free_kb), *_control_group_limits()])
 
 
 def _control_group_limits() -> list[int]:
