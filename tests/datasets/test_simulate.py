@@ -123,7 +123,7 @@ def test_the_truth_recovers_itself_and_noise_scores_chance(sim):
 
 def test_a_missed_module_scores_zero(sim):
     planted = sim.truth.membership
-    np.testing.assert_allclose(datasets.match_modules(planted[["M4", "M1"]], planted), [1, 0, 0, 1])
+    assert sim.recovery(membership=planted[["M4", "M1"]])["value"].item() == pytest.approx(0.5)
 
 
 def test_an_atlas_is_a_valid_file_with_its_planted_structure(tmp_path):

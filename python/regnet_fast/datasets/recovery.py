@@ -11,31 +11,16 @@ Row = tuple[str, str, float, float]  # what, metric, value, chance
 _SHUFFLES = 50
 
 
-def match_modules(found: pd.DataFrame, planted: pd.DataFrame) -> np.ndarray:
-    """Each planted column's cosine with the found column that the best one-to-one pairing gives it, or 0."""
-    from scipy.optimize import linear_sum_assignment
-
-    ours, theirs = (
-        _unit(frame.reindex(planted.index, fill_value=0).to_numpy(float)) for frame in (found, planted)
-    )
-    cosines = theirs.T @ ours
-    rows, columns = linear_sum_assignment(cosines, maximize=True)
-    return np.bincount(rows, cosines[rows, columns], minlength=len(cosines))
-
-
-def _unit(columns: np.ndarray) -> np.ndarray:
-    return columns / np.maximum(np.linalg.norm(columns, axis=0), 1e-300)
-
-
 def modules(membership: pd.DataFrame, truth: Truth) -> list[Row]:
     # Memberships sum to 1 for every TF, so a TF in no planted module has no right answer.
     planted = truth.membership[truth.membership.any(axis=1)]
     _require_known(membership.index, planted.index, "membership's index")
     found, rng = membership.reindex(planted.index, fill_value=0), np.random.default_rng(0)
-    shuffled = [
-        match_modules(found.set_axis(rng.permutation(found.index)), planted) for _ in range(_SHUFFLES)
-    ]
-    return [("TF modules", "mean cosine", match_modules(found, planted).mean(), float(np.mean(shuffled)))]
+    orders = [found.index, *(rng.permutation(found.index) for _ in range(_SHUFFLES))]
+    cosine, *shuffled = (
+        metrics.match_modules(planted, found.set_axis(order))["cosine"].mean() for order in orders
+    )
+    return [("TF modules", "mean cosine", cosine, float(np.mean(shuffled)))]
 
 
 def edges(network: pd.DataFrame, truth: Truth, genes: pd.Index) -> list[Row]:

@@ -32,6 +32,8 @@ def link_peaks(
         set is looked up by both.
     tss
         What :func:`read_tss` reads.
+    left_out
+        Records the genes without a link, which are logged in any case, and the peaks without one.
 
     Returns
     -------
@@ -40,10 +42,10 @@ def link_peaks(
     """
     if not 0 <= window <= _LONGEST_WINDOW:
         raise ValueError(f"window must be from 0 to {_LONGEST_WINDOW:,} bases, not {window!r}.")
-    left_out = LeftOut() if left_out is None else left_out
+    record = LeftOut() if left_out is None else left_out
     intervals, table = parse_peaks(peaks), read_tss(tss)
     names = genes.features if isinstance(genes, Modality) else pd.Index(genes)
-    starts = starts_of_genes(table, genes if isinstance(genes, Modality) else names, left_out)
+    starts = starts_of_genes(table, genes if isinstance(genes, Modality) else names, record)
     if table.attrs["check_build"]:
         _check_build(intervals, table)
     peak_spans, (position, _) = on_one_axis(intervals, around(starts, 0, 0), "genes")
@@ -55,9 +57,10 @@ def link_peaks(
         )
     links = _nearest(peak, start, peak_spans, position, starts["gene"].to_numpy())
     linked = starts["gene"][np.bincount(start, minlength=len(starts)) > 0]
-    left_out.add("genes", f"no peak within {window:,} bases", names[np.setdiff1d(starts["gene"], linked)])
-    unlinked = len(intervals) - np.count_nonzero(np.bincount(peak))
-    left_out.add("peaks", f"no gene within {window:,} bases", int(unlinked))
+    record.add("genes", f"no peak within {window:,} bases", names[np.setdiff1d(starts["gene"], linked)])
+    if left_out is not None:
+        unlinked = len(intervals) - np.count_nonzero(np.bincount(peak))
+        left_out.add("peaks", f"no gene within {window:,} bases", int(unlinked))
     return links
 
 
