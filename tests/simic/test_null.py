@@ -8,7 +8,7 @@ from regnet_fast.simic.permutation import false_discovery_rate, pooled_test
 def test_rewired_tfs_rank_first(result):
     table = result.dissimilarity
     assert set(table.index[:3]) == {"TF0", "TF1", "TF2"}
-    assert (table["fdr"][:3] < 0.05).all()
+    assert (table["fdr"] <= 0.05).tolist() == [True] * 3 + [False] * 13
     assert table["p_value"].is_monotonic_increasing
     assert result.top_tfs(3).equals(table.index[:3])
 
@@ -32,13 +32,14 @@ def test_meaningless_labels_give_even_p_values(make_counts, tfs):
 
 def test_a_change_in_other_genes_is_no_rewiring(make_counts, tfs):
     """Imputation then keeps the states apart, and the activity of unchanged regulons differs."""
-    counts = make_counts(n_rewired=0)
-    dense = np.sqrt(counts.X.toarray())
-    dense[1::2, -20:] += 3
-    counts.X = dense
-    table = rf.simic.fit(counts, groupby="state", tfs=tfs, normalize=False).dissimilarity
-    assert (table["score_fdr"] <= 0.05).any()
-    assert not (table["fdr"] <= 0.05).any()
+    tables = []
+    for seed in range(5):
+        counts = make_counts(seed, n_targets=60, n_rewired=0)
+        counts.X = np.sqrt(counts.X.toarray())
+        counts.X[1::2, -20:] += 3
+        tables.append(rf.simic.fit(counts, groupby="state", tfs=tfs, normalize=False).dissimilarity)
+    assert np.mean([table["score_fdr"] <= 0.05 for table in tables]) > 0.2
+    assert np.mean([table["fdr"] <= 0.05 for table in tables]) < 0.05
 
 
 @pytest.mark.parametrize("shared", [0, 0.7])

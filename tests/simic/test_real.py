@@ -6,7 +6,7 @@ import regnet_fast as rf
 
 def test_kang_interferon_response(real_data):
     data = anndata.read_h5ad(real_data / "rna/kang_pbmc_ifnb.h5ad")
-    result = rf.simic.fit(data, groupby="condition", tfs=data.var_names[data.var["is_tf"]])
+    result = rf.simic.fit(data, groupby="condition", tfs=data.var_names[data.var["is_tf"]], n_permutations=0)
     edges = set(zip(result.edges["source"], result.edges["target"], strict=True))
     assert {(tf, gene) for tf in ("IRF7", "STAT1") for gene in ("ISG15", "MX1", "IFIT1", "IFIT3")} <= edges
     assert result.targets["r2"].median() >= 0.8

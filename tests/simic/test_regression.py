@@ -100,7 +100,7 @@ def test_true_edges_are_resampled_more_often_than_false_ones():
 @pytest.mark.parametrize("center", [False, True])
 def test_no_tf_explains_itself(counts, tfs, center):
     result = rf.simic.fit(
-        counts, groupby="state", tfs=tfs, targets=tfs[::-2] + ["G3"], center=center, min_r2=0
+        counts, groupby="state", tfs=tfs, targets=[*tfs[::-2], "G3"], center=center, min_r2=0
     )
     assert set(result.weights["target"]) == {*tfs[::-2], "G3"}
     assert not (result.weights["source"] == result.weights["target"]).any()

@@ -27,6 +27,8 @@ STEPS = 3
 _CELL_TOTAL = 10_000
 _SMALLEST_AFFINITY = 1e-4
 _PANEL_GENES = 128
+# Diffusion is bound by memory traffic: more threads would add their panels to the peak, and little speed.
+_MOST_THREADS = 8
 
 
 def magic(
@@ -165,6 +167,7 @@ def diffuse(values: np.ndarray, operator: sparse.csr_array, steps: int, workers:
     width = int(np.clip(settings.block_bytes // (4 * len(values)), 1, _PANEL_GENES))
     starts = range(0, values.shape[1], width)
     panels = (values[:, start : start + width] for start in starts)
+    workers = Workers(min(workers.n_threads, _MOST_THREADS), workers.client)
     results = workers.map(diffuse_panel, panels, operator, steps, label="imputing")
     for start, panel in zip(starts, results, strict=True):
         values[:, start : start + width] = panel

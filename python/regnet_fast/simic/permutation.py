@@ -37,19 +37,20 @@ def pooled_test(observed: np.ndarray, null: np.ndarray) -> tuple[np.ndarray, np.
     """Each TF's z-score and one-sided p-value, given its statistic in every shuffle (shuffles, TFs).
 
     One TF's shuffles cannot give a p-value below 1 / (shuffles + 1), which no FDR over many TFs
-    would pass. So each value, the observed one too, is standardised by the TF's other values, and
-    the standardised values of all TFs form one null. Under shuffled labels the observed row is
-    then just one row among the others. A TF that most shuffles leave without a value gets NaN.
+    would pass. So each value is standardised by the TF's other shuffles, and the standardised
+    values of all TFs, the observed ones too, form one null. A TF that most shuffles leave without
+    a value gets NaN.
     """
     values = np.vstack([observed, null]).astype(float)
-    present = np.isfinite(values)
-    values[~present] = 0
-    n_others = np.maximum(present.sum(axis=0) - 1, 2)
-    mean = (values.sum(axis=0) - values) / n_others
-    variance = (np.square(values).sum(axis=0) - np.square(values) - n_others * mean**2) / (n_others - 1)
+    counted = np.isfinite(values) & (np.arange(len(values)) > 0)[:, None]
+    terms = np.where(counted, values, 0)
+    n_others, total, squares = (part.sum(axis=0) - part for part in (counted * 1, terms, terms**2))
+    n_others = np.maximum(n_others, 2)
+    mean = total / n_others
+    variance = (squares - total * mean) / (n_others - 1)
     # Without a floor, a statistic that rarely moves would give huge z-scores, and fill the null's tail.
     z = (values - mean) / np.sqrt(np.maximum(variance, (0.01 * mean) ** 2 + 1e-12))
-    z[~present | (2 * present.sum(axis=0) <= len(values))] = np.nan
+    z[:, 2 * counted.sum(axis=0) <= len(null)] = np.nan
     pool = np.sort(z[np.isfinite(z)])
     at_least = len(pool) - pool.searchsorted(z[0])
     return z[0], at_least / np.where(np.isnan(z[0]), np.nan, len(pool))

@@ -11,6 +11,7 @@ import pandas as pd
 from ..io import Dataset, LeftOut, Modality
 from ..pp.magic import (
     STEPS,
+    Transform,
     dense_values,
     diffuse,
     diffusion_operator,
@@ -154,30 +155,29 @@ def prepare(
     left_out = dataset.left_out
     rna, states = _cells_in_states(dataset, order, min_cells, left_out)
     pools = candidate_pools(rna, tfs, targets, n_tfs, n_targets, left_out)
-    # The TFs are held twice, and their activity once.
-    n_columns = 3 * pools[0].n_wanted + pools[1].n_wanted + _GRAPH_COLUMNS
+    # Each TF has a column of values and one of activity.
+    n_columns = 2 * pools[0].n_wanted + pools[1].n_wanted + _GRAPH_COLUMNS
     require_dense(rna.shape[0], n_columns, "lower n_targets, or set max_cells_per_group")
 
     transform, graph = root_counts if normalize else None, None
     if impute:
         with stage("SimiC: graph of cells"):
-            points = graph_coordinates(rna, transform, rng=rng, workers=workers)
-            graph = Graph(points, diffusion_operator(points, rng=rng, workers=workers))
+            graph = _graph(rna, transform, rng, workers)
     with stage("SimiC: selection of genes"):
         tf_columns, target_columns = select_genes(rna, pools, transform, graph, rng, workers, left_out)
-    with stage("SimiC: values"):
-        columns = np.r_[target_columns, np.setdiff1d(tf_columns, target_columns)]
-        values = dense_values(rna, columns, transform, workers)
-        y, tf_places = values[:, : len(target_columns)], pd.Index(columns).get_indexer(tf_columns)
+    with stage("SimiC: imputation" if impute else "SimiC: reading"):
         rows = _draw_evenly(states, sample_size, np.random.default_rng(rng))
-        x_sample = values[np.ix_(rows, tf_places)]
-        sample = Sample(rows, states.codes[rows], x_sample, y[rows], graph.points[rows] if graph else None)
-        if graph:
-            diffuse(values, graph.operator, STEPS, workers)
+        coordinates, operator = (graph.points[rows], graph.operator) if graph else (None, None)
+        del graph
+        values = dense_values(rna, np.r_[tf_columns, target_columns], transform, workers)
+        x, y = np.hsplit(values, [len(tf_columns)])
+        sample = Sample(rows, states.codes[rows], x[rows], y[rows], coordinates)
+        if operator is not None:
+            diffuse(values, operator, STEPS, workers)
     options = {"groupby": groupby, "layout": states.layout, "layer": layer, "normalize": normalize}
     options |= {"impute": impute, "max_cells_per_group": max_cells_per_group, "rng": rng}
     return Prepared(
-        x=values.take(tf_places, axis=1),
+        x=x,
         y=y,
         tfs=rna.features[tf_columns].rename("tf"),
         targets=rna.features[target_columns].rename("target"),
@@ -198,6 +198,11 @@ def _cells_in_states(
     states = resolve_states(dataset.rna.labels, order, min_cells, left_out)
     kept = states.codes >= 0
     return dataset.rna.select(None if kept.all() else kept), replace(states, codes=states.codes[kept])
+
+
+def _graph(rna: Modality, transform: Transform, rng: int, workers: Workers) -> Graph:
+    points = graph_coordinates(rna, transform, rng=rng, workers=workers)
+    return Graph(points, diffusion_operator(points, rng=rng, workers=workers))
 
 
 def _draw_evenly(states: States, size: int, rng: np.random.Generator) -> np.ndarray:

@@ -14,32 +14,40 @@ import numpy as np
 
 from .states import rows_by_state
 
-_RIDGE = 0.01
+_RIDGE = 0.1
+_TINY = 1e-12
 # Most of a TF's weights never change: only steps beyond two standard errors count.
 _LEAST_SQUARED_STEP = 4
+# When a target gains or loses one TF, the weights of its others move a little too. That is not theirs.
+_SHARE_OF_TARGETS_LARGEST = 1 / 3
+_MOST_RELEVANCE = 16
 
 
 @dataclass(frozen=True)
 class Residuals:
     """What the other TFs leave of each TF (``x``), and what the common network leaves of targets (``y``).
 
-    ``mean_product`` is x'y per cell; ``own_tf`` is each target's place among the TFs, or -1.
+    ``mean_product`` is x'y per cell. ``relevance`` (TFs, targets) is larger for the edges of the common
+    network, where one that only some states have still shows; it is 0 for a TF and itself.
     """
 
     x: np.ndarray
     y: np.ndarray
     mean_product: np.ndarray
-    own_tf: np.ndarray
+    relevance: np.ndarray
 
 
 def common_residuals(x: np.ndarray, y: np.ndarray, codes: np.ndarray, own_tf: np.ndarray) -> Residuals:
-    """Fit one network to all cells. Each state keeps its own means: a change of level is no rewiring."""
+    """Fit one network to all cells. Each state keeps its own means, so that only slopes are compared."""
     x, y = _standardized(x, codes).astype(float), _standardized(y, codes)
     n_cells, n_tfs = x.shape
     partial = x @ np.linalg.inv(x.T @ x / n_cells + _RIDGE * np.eye(n_tfs))
     x, partial = x.astype(np.float32), partial.astype(np.float32)
-    y -= x @ (partial.T @ y / n_cells)
-    return Residuals(partial, y, partial.T @ y / n_cells, own_tf)
+    products = partial.T @ y
+    squared_z = np.square(products) / (np.square(partial).T @ np.square(y) + _TINY)
+    relevance = (1 + np.minimum(squared_z, _MOST_RELEVANCE)) * (np.arange(n_tfs)[:, None] != own_tf)
+    y -= x @ (products / n_cells)
+    return Residuals(partial, y, partial.T @ y / n_cells, relevance)
 
 
 def _standardized(values: np.ndarray, codes: np.ndarray) -> np.ndarray:
@@ -54,16 +62,16 @@ def _standardized(values: np.ndarray, codes: np.ndarray) -> np.ndarray:
 
 def rewiring_scores(codes: np.ndarray, residuals: Residuals) -> np.ndarray:
     """Each TF's statistic under these labels."""
-    n_tfs = residuals.x.shape[1]
-    totals = np.zeros(n_tfs)
-    others = np.arange(n_tfs)[:, None] != residuals.own_tf
+    excess, floor = np.zeros_like(residuals.relevance), np.square(residuals.mean_product) + _TINY
     for rows in rows_by_state(codes, codes.max() + 1):
         x, y = residuals.x[rows], residuals.y[rows]
         step = x.T @ y - len(rows) * residuals.mean_product
         # Each state's own variance: states differ in noise, and sparse counts have long tails.
         variance = np.square(x, out=x).T @ np.square(y, out=y)
-        variance += len(rows) * np.square(residuals.mean_product) + 1e-12
+        variance += len(rows) * floor
         squared = np.square(step) / (variance * (1 - len(rows) / len(codes)))
-        totals += (np.maximum(squared - _LEAST_SQUARED_STEP, 0) * others).sum(axis=1)
+        squared *= residuals.relevance > 0
+        threshold = np.maximum(_LEAST_SQUARED_STEP, _SHARE_OF_TARGETS_LARGEST * squared.max(axis=0))
+        excess += np.maximum(squared - threshold, 0)
     # The offset and the root make the null of a rarely positive sum about as skewed as any other's.
-    return np.sqrt(totals + _LEAST_SQUARED_STEP)
+    return np.sqrt((excess * residuals.relevance).sum(axis=1) + _LEAST_SQUARED_STEP)
