@@ -44,7 +44,9 @@ def _checked_csr(
     # SciPy's constructor would copy slices of a larger matrix.
     matrix = sparse.csr_array((len(indptr) - 1, n_columns))
     matrix.indptr, matrix.indices = indptr.astype(index), indices.astype(index, copy=False)
-    matrix.data = data.astype(np.float32) if data.dtype == np.float16 else data
+    matrix.data = data.astype(
+        np.float32 if data.dtype == np.float16 else data.dtype.newbyteorder("="), copy=False
+    )
     return matrix
 
 

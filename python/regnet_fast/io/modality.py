@@ -204,8 +204,13 @@ def _first_non_finite(values: np.ndarray) -> int | None:
 def _first_non_count(values: np.ndarray) -> int | None:
     if values.dtype.kind != "f":
         return int((values < 0).argmax()) if values.dtype.kind == "i" and values.min(initial=0) < 0 else None
+    bits = np.dtype(f"u{values.itemsize}")
+    infinity = np.array(np.inf, values.dtype).view(bits)
     for start in range(0, len(values), _CACHED_VALUES):
         part = values[start : start + _CACHED_VALUES]
-        if not (part.min() >= 0 and part.max() < np.inf and (np.rint(part) == part).all()):
-            return start + int(((part >= 0) & (part < np.inf) & (np.rint(part) == part)).argmin())
+        # Seen as unsigned integers, infinity, NaN and all negative floats lie above the finite positive ones.
+        if part.view(bits).max() < infinity and (np.rint(part) == part).all():
+            continue
+        if not (counts := (part >= 0) & (part < np.inf) & (np.rint(part) == part)).all():
+            return start + int(counts.argmin())
     return None

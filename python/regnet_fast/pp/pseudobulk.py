@@ -13,7 +13,8 @@ from ..runtime import Workers, require_memory
 if TYPE_CHECKING:
     from anndata import AnnData
 
-_READ_PER_RETURNED = 16
+_READ_PER_RETURNED = 6
+_MOST_TASKS = 64
 
 
 def indicator(codes: np.ndarray, n_sets: int) -> sparse.csr_array:
@@ -36,10 +37,13 @@ def sum_cells(modality: "io.Modality", weights: Any, workers: Workers) -> np.nda
     if not len(weighted):
         return np.zeros(shape)
     as_stored = weighted[np.argsort(modality.rows[weighted], kind="stable")]
-    modality, weights = modality.select(as_stored), weights[:, as_stored]
+    if not np.array_equal(as_stored, np.arange(modality.shape[0])):
+        modality, weights = modality.select(as_stored), weights[:, as_stored]
     parts = [(block, weights[:, block.rows]) for block in modality.blocks()]
     # A task sums many blocks, so that little is sent back and added compared with what is read.
-    n_tasks = int(np.clip(modality.n_bytes // (_READ_PER_RETURNED * n_bytes), 1, len(parts)))
+    n_tasks = int(
+        np.clip(modality.n_bytes // (_READ_PER_RETURNED * n_bytes), 1, min(len(parts), _MOST_TASKS))
+    )
     tasks = [[parts[i] for i in run] for run in np.array_split(range(len(parts)), n_tasks)]
     return workers.sum(_sum_blocks, tasks, shape, label=f"Summing {modality.name}")
 
