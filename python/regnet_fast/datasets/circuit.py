@@ -119,13 +119,8 @@ def _programmes(regulators: Regulators) -> tuple[np.ndarray, np.ndarray]:
     everywhere = ~modules.any(axis=0)
     with_partners = 100 * drivers + modules[regulators.association.argmax(axis=1)]
     pools = np.vstack([modules, with_partners, everywhere, np.zeros_like(everywhere)])
-    shares = [
-        np.full(len(modules), 0.55 / len(modules)),
-        np.full(len(drivers), 0.15 / len(drivers)),
-        0.2,
-        0.1,
-    ]
-    return pools, np.hstack(shares)
+    kinds = np.array([len(modules), len(drivers), 1, 1])
+    return pools, np.repeat(np.array([0.55, 0.15, 0.2, 0.1]) / kinds, kinds)
 
 
 def _draw_from_pools(

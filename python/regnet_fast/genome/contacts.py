@@ -37,19 +37,19 @@ def contact_pairs(contacts: Table, peaks: Iterable[str], *, left_out: LeftOut | 
     -------
     ``peak1, peak2``: distinct pairs of integer positions, with the lower first, sorted.
     """
-    peaks = pd.Index(peaks)
+    names = pd.Index(peaks)
     source = read_if_bed(contacts, list(_BEDPE))
     table = read_table(
         source, columns={"chrom1": str}, optional=_BEDPE | _NAMED, aliases=_ALIASES, what="contact table"
     )
-    first, second = (_anchors(table, side, peaks) for side in "12")
+    first, second = (_anchors(table, side, names) for side in "12")
     n_pairs = np.diff(first.indptr).astype(np.int64) * np.diff(second.indptr)
     require_memory(48 * n_pairs.sum(), "Pairing the contacts' peaks", "give contacts with narrower anchors")
     joined = first.T @ second
     pairs = sparse.csr_array(sparse.triu(joined + joined.T, k=1)).tocoo()
     if not pairs.nnz:
         raise ValueError(
-            f"None of the {len(table):,} contacts joins two of the {len(peaks):,} peaks: "
+            f"None of the {len(table):,} contacts joins two of the {len(names):,} peaks: "
             "are they of one genome build?"
         )
     if left_out is not None:

@@ -54,16 +54,16 @@ def resolve_binding(
         Called only for ``"correlation"``: returns TF names, metacell x TF expression and metacell x peak
         accessibility.
     """
-    peaks, left_out = pd.Index(peaks), LeftOut() if left_out is None else left_out
-    if not peaks.is_unique:
-        raise ValueError(f"Peak names must be distinct, but {examples(peaks[peaks.duplicated()])} repeat.")
+    names, left_out = pd.Index(peaks), LeftOut() if left_out is None else left_out
+    if not names.is_unique:
+        raise ValueError(f"Peak names must be distinct, but {examples(names[names.duplicated()])} repeat.")
     if isinstance(binding, Binding):
-        found = _on_peaks(binding, peaks, left_out)
+        found = _on_peaks(binding, names, left_out)
     elif isinstance(binding, str) and binding == "correlation":
-        return _with_sites(_from_correlation(profiles, peaks, n_threads), left_out)
+        return _with_sites(_from_correlation(profiles, names, n_threads), left_out)
     else:
         _check_source(binding)
-        found = _from_sites(read_sites(binding), peaks, left_out)
+        found = _from_sites(read_sites(binding), names, left_out)
     return _with_sites(found if tfs is None else keep_tfs(found, tfs, left_out), left_out)
 
 

@@ -1,6 +1,7 @@
 """Binding sites as users bring them: a table of peaks, or ChIP-seq intervals."""
 
 from collections.abc import Mapping
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -10,7 +11,7 @@ from .bed import INTERVAL_ALIASES, check_intervals, read_if_bed
 from .intervals import on_one_axis, overlaps, parse_peaks
 from .tss import around, read_tss
 
-Sites = Table | Mapping[str, Table]
+Sites: TypeAlias = Table | Mapping[str, Table]
 
 _INTERVAL = {"chrom": str, "start": int, "end": int}
 _ALIASES = INTERVAL_ALIASES | {

@@ -1,7 +1,6 @@
 """Transcription start sites, from a GTF or GFF3 file or a table."""
 
 import re
-from collections.abc import Iterable
 from pathlib import Path
 
 import numpy as np
@@ -94,26 +93,23 @@ def _start_of(line: str, place: str) -> tuple[str, str, int, str, str]:
         ) from None
 
 
-def starts_of_genes(tss: pd.DataFrame, genes: Iterable[str] | Modality, left_out: LeftOut) -> pd.DataFrame:
+def starts_of_genes(tss: pd.DataFrame, genes: pd.Index | Modality, left_out: LeftOut) -> pd.DataFrame:
     """The rows of ``tss`` for these symbols or ids, with ``gene`` as an ascending position among them."""
-    genes, other_names = (
-        (genes.features, genes.other_names)
-        if isinstance(genes, Modality)
-        else (pd.Index(genes), pd.DataFrame())
-    )
+    other_names = genes.other_names if isinstance(genes, Modality) else pd.DataFrame()
+    wanted = genes.features if isinstance(genes, Modality) else pd.Index(genes)
     names = pd.concat([tss[column] for column in ("gene", "gene_id") if column in tss])
     codes, known = pd.factorize(names[names != ""])
-    found = find_names(genes, known)
+    found = find_names(wanted, known)
     for _, spellings in other_names.items():
         found = np.where(found >= 0, found, find_names(spellings, known))
     if (found < 0).all():
         raise ValueError(
-            f"None of the genes ({examples(genes)}) is in the TSS table ({examples(known)}): "
+            f"None of the genes ({examples(wanted)}) is in the TSS table ({examples(known)}): "
             "use one species, and symbols or Ensembl ids in both."
         )
-    left_out.add("genes", "not in the TSS table", genes[found < 0])
+    left_out.add("genes", "not in the TSS table", wanted[found < 0])
     rows = pd.DataFrame({"code": codes, "row": names.index[names != ""]}).drop_duplicates()
-    pairs = pd.DataFrame({"code": found, "gene": np.arange(len(genes))}).merge(rows, on="code")
+    pairs = pd.DataFrame({"code": found, "gene": np.arange(len(wanted))}).merge(rows, on="code")
     return tss.loc[pairs["row"]].reset_index(drop=True).assign(gene=pairs["gene"])
 
 
