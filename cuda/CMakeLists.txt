@@ -42,6 +42,6 @@ else()
 endif()
 
 add_library(regnet::cuda ALIAS regnet_cuda)
-target_include_directories(regnet_cuda PUBLIC include PRIVATE src)
+target_include_directories(regnet_cuda PUBLIC include PRIVATE src ../cpp/src)
 target_compile_definitions(regnet_cuda PUBLIC REGNET_WITH_CUDA)
 target_link_libraries(regnet_cuda PUBLIC regnet::core)

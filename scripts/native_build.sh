@@ -29,7 +29,7 @@ quietly() {
 build() {
   local folder=$work/$1
   shift
-  quietly cmake -S "$work/source" -B "$folder" -DPython_EXECUTABLE="$python" \
+  quietly cmake -S "$work/source" -B "$folder" -DCMAKE_RULE_MESSAGES=OFF -DPython_EXECUTABLE="$python" \
     -Dpybind11_DIR="$("$python" -m pybind11 --cmakedir)" "$@"
   quietly cmake --build "$folder"
   mkdir -p "$folder/site"

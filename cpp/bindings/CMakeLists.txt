@@ -5,5 +5,6 @@ file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 # The bindings hold no hot loop, so they are optimised for build time.
 pybind11_add_module(_core MODULE NO_EXTRAS ${sources})
 target_compile_options(_core PRIVATE -O1)
+target_precompile_headers(_core PRIVATE <pybind11/numpy.h> <pybind11/pybind11.h> <pybind11/stl.h>)
 target_link_libraries(_core PRIVATE regnet::core $<TARGET_NAME_IF_EXISTS:regnet_cuda>)
 install(TARGETS _core LIBRARY DESTINATION regnet_fast/kernels)

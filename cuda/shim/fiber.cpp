@@ -2,13 +2,6 @@
 
 #include <cstdlib>
 
-#ifdef __SANITIZE_ADDRESS__
-#include <sanitizer/common_interface_defs.h>
-#else
-#define __sanitizer_start_switch_fiber(...)
-#define __sanitizer_finish_switch_fiber(...)
-#endif
-
 #ifdef REGNET_SHIM_TSAN
 #include <sanitizer/tsan_interface.h>
 #else
@@ -17,6 +10,13 @@
 #define __tsan_switch_to_fiber(fiber, flags)
 #define __tsan_release(token) (void)token
 #define __tsan_acquire(token) (void)token
+#endif
+
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/common_interface_defs.h>
+#else
+#define __sanitizer_start_switch_fiber(...)
+#define __sanitizer_finish_switch_fiber(...)
 #endif
 
 namespace shim {

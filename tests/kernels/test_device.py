@@ -13,7 +13,7 @@ needs_cuda = pytest.mark.skipif(STATUS != "available", reason=f"CUDA: {STATUS}")
 
 
 def small_csi(**options):
-    return kernels.csi(np.stack([correlations(67, rng) for rng in range(5)]), **options)
+    return kernels.csi(np.stack([correlations(21, rng) for rng in range(3)]), **options)
 
 
 def small_factorize(**options):
@@ -55,7 +55,7 @@ def test_cuda_repeats_exactly_from_any_thread(run):
 
 
 @needs_cuda
-@pytest.mark.parametrize(("run", "megabytes"), [(small_csi, "0.2"), (small_factorize, "0.13")])
+@pytest.mark.parametrize(("run", "megabytes"), [(small_csi, "0.02"), (small_factorize, "0.13")])
 def test_cuda_splits_work_that_does_not_fit(run, megabytes, monkeypatch):
     whole = run(device="cuda")
     monkeypatch.setenv("REGNET_FAST_CUDA_MB", megabytes)

@@ -6,7 +6,7 @@ from ._factorize import Factorization, PackedEffects, factorize, factorize_many
 from ._fused_lasso import LassoFit, fused_lasso
 from ._motifs import sum_motif_sites
 from ._random_walk import Walk, random_walk
-from ._scores import standardize, weighted_product
+from ._scores import correlate_rows, standardize, weighted_product
 from ._sparse_net import SparseNet
 
 __all__ = [
@@ -16,6 +16,7 @@ __all__ = [
     "SparseNet",
     "Walk",
     "check_device",
+    "correlate_rows",
     "csi",
     "factorize",
     "factorize_many",

@@ -35,6 +35,9 @@ def cuda_device_name() -> str: ...
 def standardize(
     scores: NDArray[np.float32],
 ) -> tuple[bool, NDArray[np.float32], NDArray[np.float64], NDArray[np.float64]]: ...
+def row_products(
+    values: NDArray[np.float32], transposed: bool
+) -> tuple[NDArray[np.float64], NDArray[np.float64]]: ...
 def weighted_product(
     left_offsets: NDArray[np.int64],
     left_columns: NDArray[np.int32],
