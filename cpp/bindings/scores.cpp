@@ -41,10 +41,21 @@ py::tuple bound_standardize(const Array<float>& scores) {
   return py::make_tuple(valid, z, row_sd, column_sd);
 }
 
+py::tuple bound_row_products(const Array<float>& values, bool transposed) {
+  if (values.ndim() != 2) throw std::invalid_argument("values must be a matrix.");
+  const Index n_rows = values.shape(transposed), n_columns = values.shape(!transposed);
+  Array<double> products({n_rows, n_rows}), sums(n_rows);
+  const float* in = values.data();
+  double *out = products.mutable_data(), *totals = sums.mutable_data();
+  run_released(1, [&](Team& team) { row_products(in, n_rows, n_columns, transposed, out, totals, team); });
+  return py::make_tuple(products, sums);
+}
+
 const Registration registration([](py::module_& module) {
   module.def("weighted_product", bound_product, "left_offsets"_a.noconvert(), "left_columns"_a.noconvert(),
              "left_values"_a.noconvert(), "right_offsets"_a.noconvert(), "right_columns"_a.noconvert(),
              "right_values"_a.noconvert(), "weights"_a.noconvert(), "column_weights"_a.noconvert());
+  module.def("row_products", bound_row_products, "values"_a.noconvert(), "transposed"_a);
   module.def("standardize", bound_standardize, "scores"_a.noconvert());
 });
 

@@ -1,5 +1,5 @@
-// The two passes over a group's TF x gene scores that would otherwise outweigh cRegulon's matrix products.
-// Both are short and run on one thread: callers spread groups over threads. Matrices are row-major.
+// cRegulon's passes over one group's TF x gene scores.
+// They are short and run on one thread: callers spread groups over threads. Matrices are row-major.
 #pragma once
 
 #include <cstdint>
@@ -25,5 +25,10 @@ void weighted_product(const SparseRows& left, const SparseRows& right, Index n_c
 // undefined, unless all scores are finite and not negative.
 bool standardize(const float* scores, Index n_rows, Index n_columns, float* out, double* row_sd,
                  double* column_sd);
+
+// The product of each row with each row (n_rows x n_rows), and each row's sum. The time is in proportion
+// to the values that are not zero. `values` may be column-major.
+void row_products(const float* values, Index n_rows, Index n_columns, bool column_major, double* products,
+                  double* sums, Team& team);
 
 }  // namespace regnet

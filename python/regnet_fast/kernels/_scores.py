@@ -1,4 +1,4 @@
-"""Two one-thread passes over a dense matrix of scores. Callers spread matrices over threads."""
+"""One-thread passes over a dense matrix of scores. Callers spread matrices over threads."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -30,6 +30,24 @@ def standardize(scores: ArrayLike) -> Standardized:
     if not valid:
         check_values(native(array, np.float32), "scores", non_negative=True)
     return Standardized(z.T, column_sd, row_sd) if flipped else Standardized(z, row_sd, column_sd)
+
+
+def correlate_rows(values: ArrayLike) -> NDArray[np.float64]:
+    """Return the Pearson correlations between rows; 0 for a constant row, with itself too.
+
+    It is made for matrices that are mostly zero, as `standardize` leaves them, and works in float32.
+    """
+    array = real_array(values, "values", ("rows", "columns"))
+    flipped, n_columns = array.flags.f_contiguous, array.shape[1]
+    products, sums = _core.row_products(native(array.T if flipped else array, np.float32), flipped)
+    if not np.isfinite(products.diagonal()).all():
+        raise ValueError("values must be finite, and small enough to square in float32.")
+    products -= np.outer(sums, sums) / n_columns
+    spread = products.diagonal()
+    # Rounding leaves a constant row a trace of spread.
+    scale = np.where(spread > 1e-4 * sums**2 / n_columns, spread, np.inf) ** -0.5
+    products *= np.outer(scale, scale)
+    return products
 
 
 def weighted_product(
