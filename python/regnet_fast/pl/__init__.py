@@ -17,3 +17,5 @@ from .cregulon import membership_heatmap as membership_heatmap
 from .cregulon import module_curve as module_curve
 from .cregulon_graphs import module_graph as module_graph
 from .cregulon_graphs import subnetwork as subnetwork
+from .smogt import smogt_gene as smogt_gene
+from .smogt import smogt_training as smogt_training

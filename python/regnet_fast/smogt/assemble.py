@@ -62,8 +62,8 @@ def assemble(
 def _check_size(binding: sparse.csr_array, profiles: np.ndarray) -> None:
     if binding.nnz < _FEWEST_SITES:
         raise ValueError(
-            f"Only {binding.nnz} binding sites lie in the chosen peaks, and SMOGT needs {_FEWEST_SITES} to learn "
-            "from: raise n_peaks, or give more TFs or more binding evidence."
+            f"Only {binding.nnz} binding sites lie in the chosen peaks, and SMOGT needs {_FEWEST_SITES} to "
+            "learn from: raise n_peaks, or give more TFs or more binding evidence."
         )
     if len(profiles) < _FEWEST_METACELLS:
         raise ValueError(

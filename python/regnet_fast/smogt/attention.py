@@ -58,7 +58,7 @@ class SparseEdges:
 
 
 class _Attend(torch.autograd.Function):
-    """Torch's own gradients of sparse products pass through dense targets x sources matrices."""
+    """One step for autograd, which then keeps a single number for each edge."""
 
     @staticmethod
     def forward(

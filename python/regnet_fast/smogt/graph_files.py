@@ -16,7 +16,7 @@ _TYPES = {"TF": "TF", "CRE": "CRE", "Target": "TG"}
 
 
 def read_graph(folder: FilePath) -> Graph:
-    """Read ``graph_0_nodes.csv``, ``graph_0_node_names.csv`` and ``graph_0_edges.csv``, for :func:`fit_graph`.
+    """Read a folder's ``graph_0_nodes.csv``, ``graph_0_node_names.csv`` and ``graph_0_edges.csv``.
 
     Only ``from`` and ``to`` are read of the edges. The column of true edges is not, and pseudo-labels are
     computed anew. The files hold no TSSs and no labels, and the metacells are placed by their profiles.

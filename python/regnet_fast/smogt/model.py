@@ -33,7 +33,7 @@ class Subgraph:
 
 @dataclass
 class Examples:
-    """Pairs of nodes to classify. The ``weight`` of the positives sums to 1, as does that of the negatives."""
+    """Pairs of nodes to classify. ``weight`` sums to 1 over the positives, and over the negatives."""
 
     target: Tensor
     source: Tensor

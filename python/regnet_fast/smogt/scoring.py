@@ -58,7 +58,7 @@ class Scorer:
         return self._weigh("TF-CRE", evidence)
 
     def contacts(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
-        """For CREs on one chromosome, the lower first: pair by pair, or all pairs if ``first`` is a column."""
+        """For CREs of one chromosome, lower first: pair by pair, or all pairs if ``first`` is a column."""
         known = self.graph.contacts
         prior = known[first[:, 0]][:, second].toarray() if first.ndim == 2 else known[first, second]
         evidence = _contact_evidence(self.graph, first, second)

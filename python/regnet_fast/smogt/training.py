@@ -42,7 +42,7 @@ def train(
     graph: Graph, *, attention: str, max_steps: int, checkpoint: FilePath | None, device: str, rng: int
 ) -> Trained:
     """Each step's random numbers depend only on the seed and the step, so a resumed run repeats exactly."""
-    with _one_thread():
+    with one_thread():
         lessons, genome, generator = (
             Lessons(graph, device),
             whole_genome(graph),
@@ -95,7 +95,7 @@ class Learner:
         gradients = list(torch.autograd.grad(loss, self.weights, materialize_grads=True))
         with torch.no_grad():
             torch._foreach_div_(gradients, torch.stack(torch._foreach_norm(gradients)).norm().clamp(min=1))
-            # The function, because torch's Adam class imports its compiler, which takes longer than a small fit.
+            # The function, because the Adam class imports torch's compiler, which is slow to load.
             adam(
                 self.weights, gradients, self.means, self.squares, [], self.counts, fused=True, amsgrad=False,
                 beta1=0.9, beta2=0.99, lr=LEARNING_RATE, weight_decay=0, eps=1e-8, maximize=False,
@@ -121,7 +121,7 @@ class Learner:
 
 
 @contextmanager
-def _one_thread() -> Iterator[None]:
+def one_thread() -> Iterator[None]:
     """Torch's sums round differently with each thread count, and a step is too small to gain from more."""
     before = torch.get_num_threads()
     torch.set_num_threads(1)

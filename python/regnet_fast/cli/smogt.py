@@ -1,0 +1,141 @@
+"""``regnet-fast smogt``."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from . import options
+from .binding import chosen_binding
+from .simic import _count
+
+if TYPE_CHECKING:
+    from ..smogt import SmogtResult
+
+_TARGETS_A_TF = 100
+
+
+def _folds(context: click.Context, option: click.Parameter, items: tuple[str, ...]) -> dict[str, float]:
+    parts = [item.rpartition("=") for item in items]
+    if not all(name for name, _, _ in parts):
+        raise click.BadParameter("write each as NAME=FOLD, such as Sox10=0")
+    folds = {name: click.FloatRange(0).convert(fold, option, context) for name, _, fold in parts}
+    if len(folds) < len(items):
+        raise click.BadParameter("a name is given twice")
+    return folds
+
+
+_training_options = options.combine(
+    click.option(
+        "--attention",
+        type=click.Choice(["softmax", "cosine"]),
+        default="softmax",
+        help="The paper's form, or that of the authors' code.",
+    ),
+    click.option(
+        "--max-steps", type=click.IntRange(1), default=2000, metavar="N", help="The most training steps."
+    ),
+    click.option("--min-score", default=0.9, metavar="S", help="The least score of a TF-CRE edge."),
+    click.option(
+        "--checkpoint",
+        type=click.Path(dir_okay=False, path_type=Path),
+        help="Save training here as it goes, and resume from it.",
+    ),
+)
+
+
+@click.group("smogt")
+def command() -> None:
+    """A network of TFs, CREs and genes; its drivers; and perturbations."""
+
+
+@command.command("fit")
+@options.data_options
+@click.option("--groupby", metavar="COLUMN", help="The column with each cell's type. Drivers need it.")
+@options.out
+@options.tfs
+@options.genome_options
+@click.option("--contacts", type=options.FILE, help="Hi-C loops as BEDPE. Default: CREs that open together.")
+@click.option("--interactions", type=options.FILE, help="Protein interactions. Default: co-expression.")
+@click.option("--n-peaks", default="15000", callback=_count, metavar="N|all", help="Variable peaks to keep.")
+@click.option("--n-genes", default="2000", callback=_count, metavar="N|all", help="Variable genes to keep.")
+@click.option("--n-metacells", type=click.IntRange(1), metavar="N", help="Default: cells / 10, at most 600.")
+@click.option("--window", default=25_000, metavar="BASES", help="How far from a TSS a CRE is linked to it.")
+@click.option("--max-cells-per-group", type=int, metavar="N", help="Sample larger groups down to this.")
+@_training_options
+@options.compute_options
+def fit(data: Any, out: Path, genome: Path | None, motifs: Path | None, **settings: Any) -> None:
+    """From paired RNA and ATAC counts to the network.
+
+    Writes network.tsv, regulations.tsv (TF to gene), target_genes.tsv, the drivers of each group, the
+    co-CRE modules, further tables, and the whole result as result.rnf.
+    """
+    from .. import smogt
+
+    settings["binding"] = chosen_binding(data, genome, motifs, settings)
+    _write(smogt.fit(data, **settings), out, settings)
+
+
+@command.command("graph")
+@click.argument("folder", type=click.Path(exists=True, file_okay=False, path_type=Path))
+@options.out
+@_training_options
+@options.compute_options
+def graph(folder: Path, out: Path, client: Any, **settings: Any) -> None:
+    """From the authors' three graph_0_*.csv files to the network."""
+    from .. import smogt
+
+    if client is not None:
+        raise click.UsageError("--scheduler spreads the pass over cells, and a graph has none.")
+    _write(smogt.fit_graph(smogt.read_graph(folder), **settings), out, settings)
+
+
+@command.command("perturb")
+@click.argument("result", type=options.FILE)
+@click.option(
+    "--fold",
+    "folds",
+    multiple=True,
+    callback=_folds,
+    metavar="NAME=FOLD",
+    help="A TF or CRE and the factor on its counts; 0 is a knock-out. Repeat to change several together.",
+)
+@click.option("--rounds", type=click.IntRange(1), default=1, metavar="N", help="Pass changes on through TFs.")
+@options.out
+@options.compute_options
+def perturb(
+    result: Path, folds: dict[str, float], rounds: int, out: Path, device: str, **settings: Any
+) -> None:
+    """Train BioStreamNet on a saved network, and predict a perturbation.
+
+    RESULT is the result.rnf of a fit, or the biostream.rnf that this command writes, which needs no training.
+    """
+    from .. import io, smogt
+
+    if device != "cpu":
+        raise click.UsageError("perturb runs only on the CPU.")
+    model = io.load(result)
+    if isinstance(model, smogt.SmogtResult):
+        model = smogt.biostream(model, **settings)
+        model.save(out / "biostream.rnf")
+        model.write_tables(out)
+    if not isinstance(model, smogt.BioStream):
+        raise ValueError(f"{result} holds a {type(model).__name__}: give the result.rnf of a SMOGT fit")
+    if folds:
+        smogt.perturb(model, folds, rounds=rounds, n_threads=settings["n_threads"]).write_tables(out)
+
+
+def _write(result: "SmogtResult", out: Path, settings: dict[str, Any]) -> None:
+    from .. import smogt
+    from ..io import write_table
+
+    compute = {name: settings[name] for name in ("n_threads", "device")}
+    result.save(out / "result.rnf")
+    write_table(smogt.target_genes(result, top=_TARGETS_A_TF, **compute).table(), out / "target_genes.tsv")
+    if len(result.markers):
+        write_table(smogt.drivers(result, **compute), out / "driver_tfs.tsv")
+        write_table(smogt.drivers(result, kind="cre", **compute), out / "driver_cres.tsv")
+    if len(result.edges("CRE-CRE")):
+        smogt.comodules(result, rng=settings["rng"]).write_tables(out)
+    result.write_tables(out)  # last, so that left_out.tsv is the fit's
+    click.echo(f"{len(result.network):,} edges between {len(result.nodes):,} nodes are in {out}")
