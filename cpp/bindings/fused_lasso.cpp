@@ -6,6 +6,9 @@
 #include <string>
 
 #include "bindings.hpp"
+#ifdef REGNET_WITH_CUDA
+#include "regnet/cuda/fused_lasso.hpp"
+#endif
 
 namespace regnet::bindings {
 namespace {
@@ -39,7 +42,12 @@ Array<double> solve(const Array<double>& gram, const Array<double>& cross, const
                                                       : LassoSolver::automatic;
   Array<double> gap(n_targets);
   const LassoSolution solution{weights.mutable_data(), gap.mutable_data()};
-  run_released(n_threads, [&](Team& team) { fused_lasso(problem, choice, solution, team); });
+  run_released(n_threads, [&](Team& team) {
+#ifdef REGNET_WITH_CUDA
+    if (on_gpu) return cuda::fused_lasso(problem, choice, solution, team);
+#endif
+    fused_lasso(problem, choice, solution, team);
+  });
   return gap;
 }
 

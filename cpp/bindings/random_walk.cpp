@@ -6,6 +6,9 @@
 #include <tuple>
 
 #include "bindings.hpp"
+#ifdef REGNET_WITH_CUDA
+#include "regnet/cuda/random_walk.hpp"
+#endif
 
 namespace regnet::bindings {
 namespace {
@@ -53,8 +56,12 @@ std::pair<Index, bool> solve(const Matrix& transition, const Matrix& restarts, c
                             .restart = restart,
                             .tol = tol,
                             .max_sweeps = max_sweeps};
-  const WalkReport report =
-      run_released(n_threads, [&](Team& team) { return random_walk(problem, out, team); });
+  const WalkReport report = run_released(n_threads, [&](Team& team) {
+#ifdef REGNET_WITH_CUDA
+    if (on_gpu) return cuda::random_walk(problem, out, team);
+#endif
+    return random_walk(problem, out, team);
+  });
   return {report.n_sweeps, report.converged};
 }
 

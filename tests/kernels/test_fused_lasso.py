@@ -47,7 +47,7 @@ def best_of_all_signs(problem):
 
 @pytest.mark.parametrize("solver", SOLVERS)
 def test_matches_exhaustive_search(device, solver):
-    problem = make(np.random.default_rng(1), 2, 3, 1, lambda1=0.8, ridge=0.1)
+    problem = make(np.random.default_rng(0), 2, 3, 1, lambda1=0.2, ridge=0.1)
     fit = solve(problem, solver=solver, tol=1e-12, device=device)
     expected = np.array(min(best_of_all_signs(problem))[1])
     assert 0 < np.count_nonzero(expected) < expected.size
@@ -169,6 +169,22 @@ def test_units_do_not_matter(scale):
         problem, **{name: value * scale for name, value in vars(problem).items() if name != "coupling"}
     )
     np.testing.assert_allclose(solve(scaled).weights, solve(problem).weights, atol=1e-9)
+
+
+@pytest.mark.parametrize("device", ["cuda"], indirect=True)
+def test_a_small_gpu_takes_the_targets_in_batches(device, monkeypatch):
+    problem = make(np.random.default_rng(11), 2, 8, 21, n_cells=200, lambda1=0.3)
+    whole = solve(problem, device=device)
+    monkeypatch.setenv("REGNET_FAST_CUDA_MB", "0.006")
+    np.testing.assert_array_equal(solve(problem, device=device).weights, whole.weights)
+    monkeypatch.setenv("REGNET_FAST_CUDA_MB", "0.001")
+    with pytest.raises(RuntimeError, match="out of memory"):
+        solve(problem, device=device)
+
+
+def test_stragglers_end_certified(device):
+    problem = make(np.random.default_rng(12), 1, 10, 2, noise=1e-3, lambda1=1e-6)
+    assert_certified(problem, solve(problem, device=device))
 
 
 def test_says_when_it_did_not_converge():

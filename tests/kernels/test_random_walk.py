@@ -132,6 +132,33 @@ def test_threads_do_not_change_the_result(device):
     np.testing.assert_array_equal(one, three)
 
 
+@pytest.mark.parametrize("device", ["cuda"], indirect=True)
+@pytest.mark.parametrize(("n_seeds", "n_outputs"), [(70, 100), (99, 40)])
+def test_a_small_gpu_takes_the_walks_in_batches(device, monkeypatch, n_seeds, n_outputs):
+    job = graph(np.random.default_rng(7), 100), one_hot(100, np.arange(n_seeds))
+    options = {"outputs": np.arange(n_outputs), "tol": 1e-3, "device": device}
+    whole = assert_within_tolerance(*job, **options)
+    monkeypatch.setenv("REGNET_FAST_CUDA_MB", "0.08")
+    np.testing.assert_array_equal(random_walk(*job, **options).scores, whole.scores)
+    monkeypatch.setenv("REGNET_FAST_CUDA_MB", "0.02")
+    with pytest.raises(RuntimeError, match="out of memory"):
+        random_walk(*job, **options)
+
+
+def test_repeated_entries_add_up(device):
+    twice = sparse.csr_array(([0.25, 0.25, 0.5], [1, 1, 0], [0, 2, 3]), shape=(2, 2))
+    assert_within_tolerance(twice, twice, device=device)
+
+
+def test_matches_multixrank(device, golden):
+    folder = golden / "walk" / "hummus_target_genes"
+    to, source, chance = np.loadtxt(folder / "expected_transition.tsv", skiprows=1, unpack=True)
+    expected = np.loadtxt(folder / "expected_scores.tsv", skiprows=1, usecols=3)
+    transition = sparse.coo_array((chance, (to.astype(int), source.astype(int))), shape=expected.shape * 2)
+    walk = random_walk(transition, one_hot(len(expected), [2]), tol=1e-12, device=device)
+    np.testing.assert_allclose(walk.scores[:, 0], expected, atol=1e-10)
+
+
 def test_says_when_it_did_not_converge(device):
     walk = random_walk(graph(np.random.default_rng(6), 20), np.ones((20, 1)), max_iter=2, device=device)
     assert (walk.n_iter, walk.converged) == (2, False)

@@ -1,4 +1,4 @@
-// A walk in the form that either device solves. All checks and error bounds come before it.
+// A walk in the form that either device solves, with its stopping rule.
 #pragma once
 
 #include <algorithm>
@@ -14,30 +14,28 @@ namespace regnet::walk {
 // row of the readout an output. Backwards, on the transposed matrix, it is the other way round.
 template <class Real>
 struct Job {
+  bool backwards;
   System<Real> system;
   Sparse starts, readout;
   std::vector<double> lane_scales;
-  Index row_step, lane_step;  // in the scores
-
-  // A sweep's change is sum(importance * rise) over the nodes or, without importance, the largest rise.
-  std::vector<Real> importance;
-  std::vector<double> allowed_change;  // for each lane
+  Index row_step, lane_step;    // in the scores
+  std::vector<double> reach;    // Reach::nodes, in the system's order
+  std::vector<double> allowed;  // for each lane's measure
+  double safe_relaxation;
   Index max_sweeps;
 
   Index n_lanes() const { return starts.n_rows(); }
 
-  // Weighted errors add up over the stages; the largest error does not.
-  bool settled(const Stage& stage, Index first_lane, std::span<const Real> change) const {
-    if (stage.error_share == 0) return true;
-    const double share = importance.empty() ? 1 : stage.error_share;
-    for (Index lane = first_lane; const Real value : change) {
-      if (value > share * allowed_change[lane++]) return false;
-    }
-    return true;
-  }
+  // A sweep measures importance * |change|, summed over the nodes forwards, and its largest backwards.
+  // `in_place` says whether nodes see the changes of the earlier nodes in the same sweep.
+  std::vector<Real> importance(bool in_place, double relaxation) const;
 
-  // Calls sweep(first), which returns the change of the lanes from `first_lane` on, until the stage is
-  // settled.
+  // Whether each node's score is needed after its stage.
+  std::vector<std::uint8_t> kept() const;
+
+  bool settled(const Stage& stage, Index first_lane, std::span<const Real> measures) const;
+
+  // Calls sweep(first), which returns the measures of the lanes from `first_lane` on, until they are settled.
   template <class Sweep>
   void iterate(const Stage& stage, Index first_lane, Sweep sweep, WalkReport& report, Team& team) const {
     Index n_sweeps = 0;

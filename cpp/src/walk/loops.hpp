@@ -10,24 +10,34 @@ namespace regnet::walk {
 // The same on every instruction set, because a panel's walks all stop together.
 inline constexpr int kWidePanelBytes = 128, kNarrowPanelBytes = 32;
 
-// Where a node's incoming edges begin: those from earlier stages, then those from earlier nodes of its own
-// stage, then the rest, which end where the next node's begin.
+// The sources have this many zeros after their end, for prefetching to read.
+inline constexpr Index kEdgesAhead = 24;
+
+// Where a node's edges from its own stage begin: those from earlier nodes, then the rest, which end where the
+// next node's begin.
 struct RowParts {
-  Index outer, earlier, later;
+  Index earlier, later;
 };
 
+// A sweep over the nodes [begin, end) of a stage. It passes on the changes of the last sweep, not the scores:
+// they shrink without meeting a floor of rounding, and only some nodes need their sum.
 template <class Real>
-struct SweepArrays {
+struct Sweep {
   const RowParts* rows;
+  const Index* outer;  // offsets of the edges from earlier stages
   const std::int32_t* sources;
   const Real* weights;
-  const Real* importance;  // for each node; null to measure the largest change instead of the weighted sum
-  Real* scores;            // (nodes, lanes)
-  Real* inflow;            // (nodes of the stage, lanes)
+  const std::uint8_t* kept;  // whether a node's score is read after its stage
+  const Real* importance;    // of a node's change
+  bool measure_largest;      // of importance * |change|; else their sum is measured
+  Real relaxation;
+  Real *scores, *changes;  // (nodes, lanes)
+  Index begin, end;
+  Index starts_begin, starts_end;  // the nodes for which the first sweep finds a starting mass in `changes`
 };
 
-// Takes the sparse matrix (offsets, columns, values) times the panel, scales each lane, and
-// stores entry (row, lane) at out[row * row_step + lane * lane_step].
+// Takes the sparse matrix (offsets, columns, values) times the panel, scales each lane, and stores entry
+// (row, lane) at out[row * row_step + lane * lane_step].
 struct Readout {
   const Index* offsets;
   const std::int32_t* columns;
@@ -38,10 +48,8 @@ struct Readout {
 
 template <class Real>
 struct Loops {
-  // Gauss-Seidel over the nodes [begin, end) of a stage, which also measures each lane's change. The first
-  // sweep finds the restart masses in `scores`, and sets `inflow` for the others.
-  using Sweep = void (*)(const SweepArrays<Real>& arrays, Index begin, Index end, Real* change);
-  Sweep first_sweep, sweep;
+  void (*first_sweep)(const Sweep<Real>& sweep, Real* lane_measures);
+  void (*next_sweep)(const Sweep<Real>& sweep, Real* lane_measures);
   void (*read_floats)(const Readout& readout, const Real* scores, float* out);
   void (*read_doubles)(const Readout& readout, const Real* scores, double* out);
 };

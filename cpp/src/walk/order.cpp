@@ -1,13 +1,17 @@
 #include "walk/order.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cstdlib>
 #include <limits>
+
+#include "regnet/buffer.hpp"
 
 namespace regnet::walk {
 namespace {
 
 constexpr Index kCachedNodes = 2048;  // about as many as keep their scores in the second-level cache
+constexpr Index kNodesPerTask = 1 << 14;
 constexpr Node kUnseen = -1;
 
 struct Components {
@@ -97,6 +101,25 @@ void gather_neighbours(const WalkMatrix& matrix, Node begin, Node end, Node* lis
   }
 }
 
+// Rows of equal length in a run keep the sweep's branches predictable. Windows this small leave locality
+// alone.
+void group_by_degree(const WalkMatrix& matrix, const Components& components, std::span<Node> nodes) {
+  constexpr Index kWindow = 64;
+  const Node component = components.of_node[nodes[0]];
+  std::array<std::int64_t, kWindow> keys;
+  for (Node* window = nodes.data(); window + kWindow <= nodes.data() + nodes.size(); window += kWindow) {
+    for (Index i = 0; i < kWindow; ++i) {
+      std::int64_t degree = 0;
+      for (Index at = matrix.offsets[window[i]]; at < matrix.offsets[window[i] + 1]; ++at) {
+        degree += components.of_node[matrix.columns[at]] == component;
+      }
+      keys[i] = degree << 32 | window[i];
+    }
+    std::ranges::sort(keys);
+    std::ranges::transform(keys, window, [](std::int64_t key) { return Node(key); });
+  }
+}
+
 }  // namespace
 
 Order solving_order(const WalkProblem& problem, Team& team) {
@@ -126,6 +149,16 @@ Order solving_order(const WalkProblem& problem, Team& team) {
   order.nodes.resize(n_placed);
   for (const Node node : listed) {
     if (components.of_node[node] != kUnseen) order.nodes[next_place[components.of_node[node]]++] = node;
+  }
+  for (Index component = 0; const Index size : components.sizes) {
+    const Index end = next_place[component++];
+    if (size <= kCachedNodes) continue;
+    team.for_each(ceil_div(size, kNodesPerTask), [&](Index task, int) {
+      const Index first = task * kNodesPerTask;
+      group_by_degree(
+          matrix, components,
+          std::span(order.nodes).subspan(end - size + first, std::min(kNodesPerTask, size - first)));
+    });
   }
   return order;
 }

@@ -10,9 +10,10 @@ namespace regnet::walk {
 // backwards from all outputs together bounds this for every node, and so turns a residual into a bound on the
 // error.
 struct Reach {
-  std::vector<double> onward;  // from each node after its first step, at most
-  std::vector<double> seeds;   // from each seed, at least
-  double least;                // of the seeds that reach any output
+  std::vector<double> nodes;  // from each node, at most; too large by no more than `least`
+  std::vector<double> seeds;  // from each seed, at least
+  double least;               // of the seeds that reach any output
+  double path_length;         // the mean number of nodes on a seed's way to the outputs, at most
 };
 
 // The largest share of its mass that a node passes on in a step. Throws if a column sums to more than 1.

@@ -17,6 +17,9 @@ struct Sparse {
   std::vector<double> values;
 
   Index n_rows() const { return std::ssize(offsets) - 1; }
+  std::span<double> row_values(Index row) {
+    return {values.data() + offsets[row], values.data() + offsets[row + 1]};
+  }
   WalkMatrix view(Index n_columns) const {
     return {n_rows(), n_columns, offsets.data(), columns.data(), values.data()};
   }

@@ -3,54 +3,38 @@
 #include <algorithm>
 #include <utility>
 
+#include "regnet/buffer.hpp"
+
 namespace regnet::walk {
 namespace {
 
-constexpr Index kEdgesPerTask = 1 << 17;
+constexpr Index kNodesPerTask = 1 << 12;
 
 // A stage's sweeps cost in proportion to its edges, so large stages get most of the error. The equal part
 // keeps small ones from chasing the last digit.
-void share_error(std::vector<Stage>& stages, const std::vector<RowParts>& rows) {
-  double n_cyclic = 0, n_edges = 0;
+void describe(std::vector<Stage>& stages, const std::vector<RowParts>& rows) {
+  double n_edges = 1;
   for (Stage& stage : stages) {
-    Index n_own = 0, n_later = 0;
     for (Index node = stage.begin; node < stage.end; ++node) {
-      n_own += rows[node + 1].outer - rows[node].earlier;
-      n_later += rows[node + 1].outer - rows[node].later;
+      stage.error_share += rows[node + 1].earlier - rows[node].earlier;
+      stage.cyclic |= rows[node + 1].earlier > rows[node].later;
     }
-    stage.error_share = n_later > 0 ? n_own : 0;
-    n_cyclic += n_later > 0;
     n_edges += stage.error_share;
   }
-  for (Stage& stage : stages) {
-    if (stage.error_share > 0) stage.error_share = 0.9 * stage.error_share / n_edges + 0.1 / n_cyclic;
-  }
+  for (Stage& stage : stages) stage.error_share = 0.9 * stage.error_share / n_edges + 0.1 / stages.size();
 }
 
-template <class Real, class Value>
-void fill_row(const Node* columns, const Value* values, Index n_entries, double scale,
-              const std::vector<Node>& place, Index node, Index stage_begin, System<Real>& system) {
-  RowParts& row = system.rows[node];
-  Index n_outer = 0, n_before = 0;
-  // A stored zero may come from a node that has no place. It stays, as an edge from the first node.
-  const auto source = [&](Index at) { return std::max(place[columns[at]], 0); };
-  for (Index at = 0; at < n_entries; ++at) {
-    n_outer += source(at) < stage_begin;
-    n_before += source(at) < node;
-  }
-  row.earlier = row.outer + n_outer;
-  row.later = row.outer + n_before;
-  Index outer = row.outer, earlier = row.earlier, later = row.later;
-  for (Index at = 0; at < n_entries; ++at) {
-    const Node from = source(at);
-    const bool is_outer = from < stage_begin, is_later = from >= node;
-    const Index to = is_outer * outer + (!is_outer & !is_later) * earlier + is_later * later;
-    outer += is_outer;
-    earlier += !is_outer & !is_later;
-    later += is_later;
-    system.sources[to] = from;
-    system.weights[to] = Real(scale * values[at]);
-  }
+// Calls visit(node, the first node of its stage) for every node, in parallel.
+template <class Visit>
+void for_each_node(const std::vector<Stage>& stages, Team& team, Visit visit) {
+  const Index n_nodes = stages.back().end;
+  team.for_each(ceil_div(n_nodes, kNodesPerTask), [&](Index task, int) {
+    auto stage = std::ranges::upper_bound(stages, task * kNodesPerTask, {}, &Stage::end);
+    for (Index node = task * kNodesPerTask; node < std::min(n_nodes, (task + 1) * kNodesPerTask); ++node) {
+      if (node == stage->end) ++stage;
+      visit(node, stage->begin);
+    }
+  });
 }
 
 }  // namespace
@@ -58,31 +42,42 @@ void fill_row(const Node* columns, const Value* values, Index n_entries, double 
 template <class Real>
 System<Real>::System(const WalkMatrix& matrix, double scale, const Order& order,
                      const std::vector<Node>& place, Team& team)
-    : rows(order.nodes.size() + 1) {
-  for (Index begin = 0; const Index end : order.stage_ends)
-    stages.push_back({std::exchange(begin, end), end, 0});
-  std::vector<Index> task_begins{0};
-  for (Index node = 0; node < n_nodes(); ++node) {
-    const Index* offsets = matrix.offsets + order.nodes[node];
-    rows[node + 1].outer = rows[node].outer + offsets[1] - offsets[0];
-    if (rows[node].outer - rows[task_begins.back()].outer > kEdgesPerTask) task_begins.push_back(node);
+    : rows(order.nodes.size() + 1), outer(rows.size()) {
+  for (Index begin = 0; const Index end : order.stage_ends) {
+    stages.push_back({std::exchange(begin, end), end, false, 0});
   }
-  task_begins.push_back(n_nodes());
-  sources = std::make_unique_for_overwrite<Node[]>(n_edges());
-  weights = std::make_unique_for_overwrite<Real[]>(n_edges());
-  team.for_each(std::ssize(task_begins) - 1, [&](Index task, int) {
-    auto stage = std::ranges::upper_bound(stages, task_begins[task], {}, &Stage::end);
-    for (Index node = task_begins[task]; node < task_begins[task + 1]; ++node) {
-      if (node == stage->end) ++stage;
-      const Index* offsets = matrix.offsets + order.nodes[node];
-      const auto fill = [&](const auto* values) {
-        fill_row(matrix.columns + offsets[0], values + offsets[0], offsets[1] - offsets[0], scale, place,
-                 node, stage->begin, *this);
-      };
-      std::visit(fill, matrix.values);
-    }
+  // Each part's size is counted into the offset of its end, and then summed.
+  for_each_node(stages, team, [&](Index node, Index stage_begin) {
+    Index n_outer = 0, n_later = 0, n_all = 0;
+    for_each_entry(matrix, order.nodes[node], [&](Node column, double) {
+      n_outer += place[column] < stage_begin;
+      n_later += place[column] >= node;
+      ++n_all;
+    });
+    rows[node].later = n_all - n_outer - n_later;
+    rows[node + 1].earlier = n_later;
+    outer[node + 1] = n_outer;
   });
-  share_error(stages, rows);
+  for (Index node = 0; node < n_nodes(); ++node) {
+    rows[node].later += rows[node].earlier;
+    rows[node + 1].earlier += rows[node].later;
+  }
+  outer[0] = rows.back().earlier;
+  std::partial_sum(outer.begin(), outer.end(), outer.begin());
+  describe(stages, rows);
+
+  sources = std::make_unique_for_overwrite<Node[]>(n_edges() + kEdgesAhead);
+  weights = std::make_unique_for_overwrite<Real[]>(n_edges());
+  std::fill_n(&sources[n_edges()], kEdgesAhead, 0);
+  for_each_node(stages, team, [&](Index node, Index stage_begin) {
+    Index next[] = {outer[node], rows[node].earlier, rows[node].later};
+    for_each_entry(matrix, order.nodes[node], [&](Node column, double value) {
+      const Node source = place[column];
+      const Index edge = next[(source >= stage_begin) + (source >= node)]++;
+      sources[edge] = source;
+      weights[edge] = Real(scale * value);
+    });
+  });
 }
 
 template struct System<float>;

@@ -10,7 +10,8 @@ namespace regnet::walk {
 
 struct Stage {
   Index begin, end;
-  double error_share;  // of the error allowed in all; zero if the stage has no cycle, so one sweep solves it
+  bool cyclic;         // if not, one sweep in order solves it
+  double error_share;  // of the error allowed in all
 };
 
 // x = b + A x, with the nodes numbered in solving order. Row i of A lists the sources of node i.
@@ -18,6 +19,8 @@ template <class Real>
 struct System {
   std::vector<Stage> stages;
   std::vector<RowParts> rows;  // one more than there are nodes
+  std::vector<Index>
+      outer;  // offsets of the edges from earlier stages, which are stored apart: they are used once
   std::unique_ptr<Node[]> sources;
   std::unique_ptr<Real[]> weights;
 
@@ -27,7 +30,7 @@ struct System {
          Team& team);
 
   Index n_nodes() const { return std::ssize(rows) - 1; }
-  Index n_edges() const { return rows.back().outer; }
+  Index n_edges() const { return outer.back(); }
 };
 
 }  // namespace regnet::walk

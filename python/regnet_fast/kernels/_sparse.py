@@ -20,7 +20,7 @@ def compressed_rows(matrix: Any, name: str) -> CompressedRows:
         matrix = matrix.tocoo()
     if not _is_sound(matrix):
         raise ValueError(
-            f"{name} is a broken sparse matrix: its indices do not fit its shape or its values. Build it again."
+            f"{name} is a broken sparse matrix: its indices do not fit its shape or values. Build it again."
         )
     if matrix.format != "csr":
         matrix = matrix.astype(float_type(matrix.dtype), copy=False).tocsr()

@@ -1,7 +1,7 @@
 """Other ways to solve the tied lasso, and its certificate in plain NumPy."""
 
 import warnings
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -32,6 +32,9 @@ class Problem:
             energy=np.sum([np.mean(b**2, axis=0) for b in y], axis=0),
             **penalties,
         )
+
+    def first_targets(self, n: int) -> "Problem":
+        return replace(self, cross=self.cross[..., :n].copy(), energy=self.energy[:n])
 
     @property
     def laplacian(self) -> Array:
