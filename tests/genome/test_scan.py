@@ -30,9 +30,7 @@ def fasta(tmp_path):
 def planted(tmp_path_factory):
     sim = rf.datasets.simulate(n_cells=50, n_tfs=16, n_genes=100, n_peaks=800)
     path, motifs = sim.write_genome(tmp_path_factory.mktemp("genome"))
-    return sim, lambda **options: genome.scan_motifs(
-        sim.data["atac"].var_names, path, motifs=motifs, **options
-    )
+    return sim, lambda **options: genome.scan_motifs(sim.data, path, motifs=motifs, **options)
 
 
 def test_scores_follow_the_formula(fasta):
@@ -71,6 +69,7 @@ def test_tfs_and_their_motifs_can_be_chosen(fasta):
         ([*PEAKS, "1:35-40", "1:40-45"], {}, "only N.*another genome build"),
         (["2L:0-10"], {}, "contigs that the genome lacks.*2L.*chr1"),
         (PEAKS, {"tfs": ["Sox2"]}, "None of the TFs is named by the motifs.*Sox2"),
+        ("peaks.bed", {}, "not the path"),
         (["1:0-3"], {}, "No motif has a site"),
     ],
 )
@@ -134,3 +133,10 @@ def test_given_motif_weights_replace_the_mean(fasta):
     weights = pd.DataFrame({"motif": ["long"], "weight": 0.9})
     scores = genome.scan_motifs(PEAKS, fasta, motifs=MOTIFS, motif_weights=weights).scores.toarray()
     np.testing.assert_allclose(scores[0], np.log1p(1.36 * np.array([16, 8, 8, 0])), rtol=1e-6)
+
+
+def test_a_ragged_fasta_is_refused_every_time(tmp_path):
+    (tmp_path / "g.fa").write_text(f">chr1\n{CHR1}\n>chr2\nACGT\nAC\nACGT\nACGT\n")
+    for _ in range(2):
+        with pytest.raises(ValueError, match="Line length"):
+            genome.scan_motifs(PEAKS, tmp_path / "g.fa", motifs=MOTIFS)

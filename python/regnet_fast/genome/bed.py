@@ -45,7 +45,7 @@ def check_intervals(table: pd.DataFrame, what: str, side: str = "") -> pd.DataFr
     intervals = table[[f"chrom{side}", f"start{side}", f"end{side}"]].set_axis(
         ["chrom", "start", "end"], axis=1
     )
-    bad = intervals[(intervals["start"] < 0) | (intervals["end"] <= intervals["start"])]
+    bad = intervals[~((intervals["start"] >= 0) & (intervals["start"] < intervals["end"]))]
     if len(bad):
         chrom, start, end = bad.iloc[0]
         raise ValueError(

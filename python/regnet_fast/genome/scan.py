@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from functools import reduce
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -21,7 +22,7 @@ _MOST_PEAKS_IN_GAPS = 0.01
 
 
 def scan_motifs(
-    peaks: Iterable[str],
+    peaks: Any,
     genome: str | Path,
     *,
     motifs: str | Path | Sequence[Motif] | None = None,
@@ -37,7 +38,7 @@ def scan_motifs(
     Parameters
     ----------
     peaks
-        Peak names, such as ``data["atac"].var_names``.
+        Peak names, an AnnData of ATAC counts, or a MuData with ``atac``.
     genome
         A FASTA (plain or bgzip) or 2bit file of the build on which the peaks were called.
     motifs
@@ -59,7 +60,7 @@ def scan_motifs(
     if not 0 < p_value <= 0.01:
         raise ValueError(f"p_value must be above 0 and at most 0.01, not {p_value!r}.")
     left_out = LeftOut() if left_out is None else left_out
-    intervals = parse_peaks(peaks)
+    intervals = parse_peaks(_peak_names(peaks))
     if motifs is None:
         motifs = jaspar_motifs()
     chosen, names, of_tf = _choose(
@@ -73,6 +74,13 @@ def scan_motifs(
     _report_gaps(placed, gc, left_out)
     hits = MotifHits(motif_names, sums, of_tf, gc)
     return Binding(names, intervals.index, _tf_scores(hits, weights), "motifs", hits)
+
+
+def _peak_names(peaks: Any) -> pd.Index:
+    if isinstance(peaks, str | Path):
+        raise ValueError(f"peaks must be names or data, not the path {peaks}: pass rf.read(path, lazy=True).")
+    peaks = getattr(peaks, "mod", {}).get("atac", peaks)
+    return pd.Index(getattr(peaks, "var_names", peaks)).unique()
 
 
 def _choose(

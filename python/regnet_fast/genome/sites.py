@@ -31,7 +31,8 @@ def read_sites(source: Sites) -> pd.DataFrame:
             raise ValueError("The binding is an empty mapping: give a BED file for each TF.")
         source = pd.concat([_intervals_of(str(tf), table) for tf, table in source.items()], ignore_index=True)
     table = read_if_bed(source, [*_INTERVAL, "tf"])
-    if isinstance(table, pd.DataFrame) and table is not source and "tf" in table:
+    if isinstance(table, pd.DataFrame) and table is not source:
+        table["tf"] = table.get("tf", ".")
         table["tf"] = table["tf"].str.replace(r"(?<!:):(?!:).*", "", regex=True)  # ReMap writes TF:cell types
     optional = {"peak": str, **_INTERVAL, "score": float}
     sites = read_table(table, columns={"tf": str}, optional=optional, aliases=_ALIASES, what="binding table")
