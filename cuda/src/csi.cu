@@ -6,8 +6,8 @@
 #include <algorithm>
 #include <cstdint>
 #include <limits>
-#include <memory>
 
+#include "regnet/scratch.hpp"
 #include "runtime.cuh"
 
 namespace regnet::cuda {
@@ -141,7 +141,7 @@ void csi(const double* corr, Index n_matrices, Index n, double margin, double* o
   DeviceBuffer<double> matrices(batch * n_entries);
   DeviceBuffer<Rank> ranks(batch * n * pitch), limits(batch * n * pitch), counts(batch * n_entries);
   // Counts cross the bus as 16-bit integers, a quarter of the size of the result.
-  const auto host_counts = std::make_unique<Rank[]>(batch * n_entries);
+  const auto host_counts = make_scratch<Rank>(batch * n_entries);
 
   for (Index first = 0; first < n_matrices; first += batch) {
     team.checkpoint();

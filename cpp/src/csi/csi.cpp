@@ -6,12 +6,12 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
-#include <memory>
 #include <stdexcept>
 
 #include "csi/kernels.hpp"
 #include "csi/sort_pairs.hpp"
 #include "regnet/buffer.hpp"
+#include "regnet/scratch.hpp"
 #include "regnet/symmetry.hpp"
 
 namespace regnet {
@@ -74,8 +74,8 @@ void csi(const double* corr, Index n, double margin, double* out, Team& all_thre
   Team& team = n < kSmallestThreadedSize ? one_thread : all_threads;
   const ValueRange range = check_csi_input(corr, n, margin, team);
   const Index n_pairs = n * (n + 1) / 2;
-  const auto sorted = std::make_unique_for_overwrite<Pair[]>(n_pairs + kLookAhead);
-  const auto counts = std::make_unique_for_overwrite<std::uint16_t[]>(n * n);
+  const auto sorted = make_scratch<Pair>(n_pairs + kLookAhead);
+  const auto counts = make_scratch<std::uint16_t>(n * n);
   sort_pairs(corr, n, range, sorted.get(), team);
   std::fill_n(&sorted[n_pairs], kLookAhead, Pair{std::numeric_limits<double>::infinity(), 0, 0});
   count_all(sorted.get(), n, margin, counts.get(), team);

@@ -21,7 +21,7 @@ struct MatrixScan {
 inline constexpr Index kWordStep = 4;
 
 // How many pairs ahead memory is prefetched. As many infinite values follow the sorted pairs.
-inline constexpr Index kLookAhead = 8;
+inline constexpr Index kLookAhead = 16;
 
 struct Sweep {
   const Pair* sorted;  // ascending

@@ -130,7 +130,7 @@ class GpuBatch final : public FactorizeBatch {
     const EffectsView effects = effects_.view();
     launch(gather_columns, {dim3(n_tfs_ + 1 + n_groups_, n_blocks), kSumThreads}, effects, factors(),
            columns);
-    launch(multiply_tiles, {dim3(effects_.tiles.size(), n_blocks), kProductThreads}, effects, columns);
+    launch(multiply_tiles, {dim3(effects_.tiles.size() * n_blocks), kProductThreads}, effects, columns);
     launch(sum_products, {dim3(n_tfs_ + n_groups_, n_blocks), kSumThreads}, effects, columns, factors());
     launch(column_losses, {n_running, kUpdateThreads}, updates());
 

@@ -115,13 +115,15 @@ __device__ void unpack(float4 low, float4 high, float (&to)[kPatch]) {
   to[4] = high.x, to[5] = high.y, to[6] = high.z, to[7] = high.w;
 }
 
-// The grid is row tiles x blocks of columns. Also sums x' C x over the tile's rows.
+// One block for each row tile and block of columns. Neighbours share the row tile, which so stays in the
+// cache. Also sums x' C x over the tile's rows.
 __global__ void __launch_bounds__(kProductThreads) multiply_tiles(EffectsView effects, Columns columns) {
   __shared__ __align__(16) float matrix[kTileRows * kTileDepth];
   __shared__ __align__(16) float x[kTileDepth * kTileColumns];
   __shared__ float quadratics[kThreadRows][kTileColumns];
-  const RowTile tile = effects.tiles[blockIdx.x];
-  const int first_column = blockIdx.y * kTileColumns;
+  const int blocks_per_tile = columns.pitch / kTileColumns, tile_index = blockIdx.x / blocks_per_tile;
+  const int first_column = blockIdx.x % blocks_per_tile * kTileColumns;
+  const RowTile tile = effects.tiles[tile_index];
   const int thread_row = threadIdx.x / kThreadColumns, thread_column = threadIdx.x % kThreadColumns;
   const int my_row = thread_row * kQuad, my_column = thread_column * kQuad;
   const float* my_matrix = matrix + my_row / kPanelRows * kPanelRows * kTileDepth + my_row % kPanelRows;
@@ -167,7 +169,7 @@ __global__ void __launch_bounds__(kProductThreads) multiply_tiles(EffectsView ef
   if (threadIdx.x >= kTileColumns) return;
   float total = 0;
   for (int r = 0; r < kThreadRows; ++r) total += quadratics[r][threadIdx.x];
-  columns.tile_quadratic[Index{blockIdx.x} * columns.pitch + first_column + threadIdx.x] = total;
+  columns.tile_quadratic[Index{tile_index} * columns.pitch + first_column + threadIdx.x] = total;
 }
 
 // The grid is (TFs, then groups) x blocks of columns. Each thread gathers one sum, so none needs an atomic.

@@ -137,7 +137,7 @@ def factorize_many(
     """Run `factorize` from each ``(x0, a0)`` of ``starts``, which may differ in their number of modules.
 
     Each result is exactly what `factorize` gives for that start. The starts share their passes over
-    the effects, which is faster, above all on a GPU.
+    the effects, and threads or a GPU are used more fully.
     """
     check_device(device)
     max_iter, tol = count(max_iter, "max_iter", low=0), number(tol, "tol")
@@ -162,7 +162,13 @@ def _checked_start(
 ) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
     n_groups, n_tfs, _ = effects.shape
     x = finite_array(x0, "x0", (n_tfs, "L"), non_negative=True)
-    return x, finite_array(a0, "a0", (n_groups, x.shape[1]), non_negative=True)
+    n_modules = x.shape[1]
+    require_memory(
+        n_modules * (4 * n_groups * n_tfs + 16 * n_modules),
+        f"A fit of {n_modules:,} modules",
+        "use fewer modules",
+    )
+    return x, finite_array(a0, "a0", (n_groups, n_modules), non_negative=True)
 
 
 def _progress_of(n_starts: int) -> Callable[[int], None]:
