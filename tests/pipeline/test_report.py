@@ -1,0 +1,31 @@
+import shutil
+
+import pytest
+
+
+@pytest.mark.skipif(not shutil.which("chromium"), reason="needs Chromium")
+def test_report_in_a_browser(files, finished):
+    from playwright.sync_api import sync_playwright
+
+    url = (finished / "report.html").as_uri()
+    with sync_playwright() as playwright:
+        page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
+        problems, requests = [], []
+        page.on("console", lambda message: problems.append(message.text))
+        page.on("pageerror", problems.append)
+        page.on("request", lambda request: requests.append(request.url))
+        page.goto(url)
+
+        assert page.locator("h2").first.inner_text() == "Findings"
+        assert all(label in page.inner_text("body") for label in files.labels)
+        assert page.locator("b").count() == 0
+        assert page.evaluate("[...document.images].filter(image => image.naturalWidth > 0).length") == 8
+
+        table = page.locator("details[open]")
+        name = table.locator("tbody td").first.inner_text()
+        assert table.locator("tbody tr:visible").count() > 1
+        table.locator("input").fill(name.lower())
+        assert table.locator("tbody tr:visible").count() == 1
+
+    assert problems == []
+    assert [request for request in requests if not request.startswith("data:")] == [url]
