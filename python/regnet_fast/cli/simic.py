@@ -22,7 +22,7 @@ def parse_order(text: str | None) -> Any:
 
 
 def _count(context: click.Context, option: click.Parameter, text: str) -> int | None:
-    return None if text == _ALL else click.IntRange(1).convert(text, option, context)
+    return None if text == _ALL else click.IntRange(1)(text, option, context)
 
 
 @click.command("simic")
@@ -105,7 +105,8 @@ def command(
     if save_imputed:
         with whole_file(out / "imputed.h5ad") as path:
             prepared.to_anndata().write_h5ad(path)
-    result = simic.fit(prepared, **taken_by(simic.fit) | {"tfs": None})
+    del settings["tfs"]
+    result = simic.fit(prepared, **taken_by(simic.fit))
     result.save(out / "result.rnf")
     result.write_tables(out)
     scores = simic.centrality(result)

@@ -110,7 +110,7 @@ def simic_cross_validation(result: SimicResult, *, ax: Axes | None = None) -> Ax
     heatmap(r2.rename(index="{:g}".format, columns="{:g}".format), ax=ax, label="Mean adjusted R²")
     for setting in grid.itertuples():
         x, y = r2.columns.get_loc(setting.lambda2), r2.index.get_loc(setting.lambda1)
-        color = "white" if ax.images[0].norm(setting.r2) > 0.6 else "black"
+        color = "white" if setting.r2 > 0.4 * grid["r2"].min() + 0.6 * grid["r2"].max() else "black"
         text = f"{setting.r2:.3f}\n({setting.tfs_per_target:.0f})"
         ax.text(x, y, text, ha="center", va="center", fontsize=8, color=color)
         if setting.chosen:

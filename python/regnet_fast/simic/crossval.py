@@ -66,5 +66,5 @@ def _path(
     for penalty in lambda1:
         weights, converged = replace(lasso, lambda1=penalty, lambda2=lambda2).solve(training, weights)
         r2, _ = adjusted_r2(held_out[fold], weights)
-        sums.append((np.fmax(r2, 0).sum(), np.count_nonzero(weights[:, :-1]), not converged))
+        sums.append((np.fmax(r2, 0).sum(), int(np.count_nonzero(weights[:, :-1])), not converged))
     return sums

@@ -30,12 +30,12 @@ def score_evidence(
     rows, codes = prepared.sample.rows, prepared.sample.codes
     rng = np.random.default_rng(seed)
     labels = [rng.permutation(codes) for _ in range(n_permutations)]
-    if len(rows) < len(prepared.cells):
+    if is_partial := len(rows) < len(prepared.cells):
         labels.append(codes)
     refit = Refit(prepared.x[rows], prepared.y[rows], lasso, scoring)
     tasks = list(zip(labels, seed.spawn(len(labels)), strict=True))
     null, converged = zip(*workers.map(refit_scores, tasks, refit, label="permutations"), strict=True)
-    observed, shuffled = [*null, scores][n_permutations], np.array(null[:n_permutations])
+    observed, shuffled = null[-1] if is_partial else scores, np.array(null[:n_permutations])
     p_values = np.where(np.isnan(scores), np.nan, pooled_test(observed, shuffled)[1])
     table = {"null": pd.DataFrame(shuffled).mean().to_numpy(), "score_p_value": p_values}
     return pd.DataFrame(table | {"score_fdr": false_discovery_rate(p_values)}, prepared.tfs), all(converged)

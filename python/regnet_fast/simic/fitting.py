@@ -14,7 +14,7 @@ from .crossval import cross_validate, make_folds
 from .dissimilarity import minmax_distance
 from .evidence import rewiring_evidence, score_evidence
 from .permutation import MIN_PERMUTATIONS
-from .preparation import Prepared, prepare
+from .preparation import Prepared, as_seed, prepare
 from .regression import Lasso, Regression, hold_out, regress
 from .regulons import Scoring, score_cells
 from .result import SimicResult
@@ -81,7 +81,7 @@ def fit(
     grid = np.ravel(lambda1).astype(float).tolist(), np.ravel(lambda2).astype(float).tolist()
     _check_options(grid, ridge, n_permutations, n_resamples)
     kernels.check_device(device)
-    workers = Workers(n_threads, client)
+    workers, rng = Workers(n_threads, client), as_seed(rng)
     # The values are on this machine, and sending them would cost more than the products on them.
     threads = Workers(n_threads)
     prepared = _prepared(data, {"groupby": groupby, "order": order, "tfs": tfs, **options}, rng, workers)
@@ -125,8 +125,14 @@ def fit(
     if not all([fitted.converged, *converged]):
         log.warning("SimiC: some regressions did not reach their optimum; a larger lambda1 or ridge helps")
 
-    settings = {"lambda1": lasso.lambda1, "lambda2": lasso.lambda2, "ridge": ridge, "center": center}
-    settings |= {"n_permutations": n_permutations, "n_resamples": n_resamples, "rng": rng, "device": device}
+    settings: dict[str, Any] = {"lambda1": lasso.lambda1, "lambda2": lasso.lambda2, "ridge": ridge}
+    settings |= {
+        "center": center,
+        "n_permutations": n_permutations,
+        "n_resamples": n_resamples,
+        "rng": rng,
+        "device": device,
+    }
     table = table.reindex(columns=["n_targets", "score", *_TEST_COLUMNS])
     return SimicResult(
         edges=edges,

@@ -148,7 +148,7 @@ def prepare(
     for name, size in sizes.items():
         if size is not None and size < _LEAST[name]:
             raise ValueError(f"{name} must be at least {_LEAST[name]}, not {size!r}")
-    workers = Workers(n_threads, client)
+    workers, rng = Workers(n_threads, client), as_seed(rng)
     dataset = open_expression(
         data, layer, normalize, groupby=groupby, min_cells=1, max_cells_per_group=max_cells_per_group, rng=rng
     )
@@ -174,8 +174,13 @@ def prepare(
         sample = Sample(rows, states.codes[rows], x[rows], y[rows], coordinates)
         if operator is not None:
             diffuse(values, operator, STEPS, workers)
-    options = {"groupby": groupby, "layout": states.layout, "layer": layer, "normalize": normalize}
-    options |= {"impute": impute, "max_cells_per_group": max_cells_per_group, "rng": rng}
+    options: dict[str, Any] = {"groupby": groupby, "layout": states.layout, "layer": layer}
+    options |= {
+        "normalize": normalize,
+        "impute": impute,
+        "max_cells_per_group": max_cells_per_group,
+        "rng": rng,
+    }
     return Prepared(
         x=x,
         y=y,
@@ -188,6 +193,11 @@ def prepare(
         params=options | sizes,
         left_out=left_out,
     )
+
+
+def as_seed(rng: Any) -> int:
+    """A whole number, which the result can record. A generator, or None, is drawn from."""
+    return int(rng if isinstance(rng, int | np.integer) else np.random.default_rng(rng).integers(2**31))
 
 
 def _cells_in_states(

@@ -1,6 +1,7 @@
 """MAGIC, and SimiC's fit, cross-validation and activity, on imputed simulated counts."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from importlib.util import find_spec
 
 import numpy as np
@@ -89,15 +90,17 @@ def contests(scale: Scale, *, n_threads: int, device: str) -> Iterator[Contest]:
 def _magic(rna: AnnData, workers: Workers) -> Contest:
     components = graph_coordinates(open_dataset(rna).rna, root_counts, rng=0, workers=workers)
     exact, counts = components.astype(float), sparse.csr_array(rna.X)
-    name, peer = (
-        ("magic-impute", baseline.magic_impute)
-        if find_spec("magic") and find_spec("graphtools")
-        else ("scikit-learn and SciPy", baseline.magic_scipy)
-    )
+    peers = {"scikit-learn and SciPy": baseline.magic_scipy}
+    if find_spec("magic") and find_spec("graphtools"):
+        peers["magic-impute"] = baseline.magic_impute
+
+    def by(peer: Callable[..., np.ndarray]) -> np.ndarray:
+        return peer(sparse.csr_matrix(root_counts(counts)), exact, workers.n_threads)
+
     return Contest(
         "pp.magic",
         f"{rna.n_obs:,} cells, {rna.n_vars:,} genes, given components",
         lambda: pp.magic(rna, components=components, n_threads=workers.n_threads).X,
-        [Baseline(name, lambda: peer(sparse.csr_matrix(root_counts(counts)), exact, workers.n_threads))],
+        [Baseline(name, partial(by, peer)) for name, peer in peers.items()],
         lambda ours, theirs: np.allclose(ours, theirs, rtol=1e-4, atol=1e-4),
     )
