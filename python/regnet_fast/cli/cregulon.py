@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from . import options
+from .binding import chosen_binding
 
 if TYPE_CHECKING:
     from ..cregulon import CRegulonResult
@@ -64,7 +65,7 @@ def fit(
     """From RNA and ATAC counts, paired or not, to modules."""
     from .. import cregulon
 
-    settings["binding"] = options.chosen_binding(data, genome, motifs, settings)
+    settings["binding"] = chosen_binding(data, genome, motifs, settings)
     result = cregulon.fit(data, priors=cregulon.Priors(**dict(priors)), **settings)
     _write(result, out, gene_sets, authors_layout)
 

@@ -1,7 +1,7 @@
 """cRegulon: modules of TFs that work together, and the groups of cells that use them."""
 
 from .annot import AtlasAnnotation, annot
-from .authors import read_pseudobulk_folder, write_results_folder
+from .authors import write_results_folder
 from .cells import score_cells, score_mixtures
 from .changes import change_over_time, differential_degree, transition_scores
 from .evidence import gene_set_enrichment, pair_recovery
@@ -23,7 +23,6 @@ __all__ = [
     "fit_networks",
     "gene_set_enrichment",
     "pair_recovery",
-    "read_pseudobulk_folder",
     "score_cells",
     "score_mixtures",
     "significant_pairs",

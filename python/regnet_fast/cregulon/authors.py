@@ -1,5 +1,6 @@
 """The folders of the authors' program: its Networks and PseudoBulk are read, and its Results written."""
 
+from os import PathLike
 from pathlib import Path
 
 import numpy as np
@@ -33,13 +34,14 @@ def read_networks_folder(folder: FilePath, left_out: LeftOut) -> Networks:
     return from_matrices(matrices, triplets, left_out)
 
 
+def is_pseudobulk_folder(source: object) -> bool:
+    return isinstance(source, str | PathLike) and any(Path(source).glob(f"*{_PSEUDOBULK}"))
+
+
 def read_pseudobulk_folder(folder: FilePath) -> pd.DataFrame:
-    """Read the ``ID_PS_RNA.txt`` files of a PseudoBulk folder, as the group x gene ``expression`` of a fit."""
-    files = sorted(Path(folder).glob(f"*{_PSEUDOBULK}"))
-    if not files:
-        raise ValueError(f"{folder} is not a PseudoBulk folder: it holds no ID{_PSEUDOBULK} file.")
+    """Group x gene expression."""
     groups = {}
-    for file in files:
+    for file in sorted(Path(folder).glob(f"*{_PSEUDOBULK}")):
         table = read_table(file, {"gene": str, "cpm": float}, headerless=["gene", "cpm"], what="pseudobulk")
         groups[file.name.removesuffix(_PSEUDOBULK)] = table.groupby("gene", sort=False)["cpm"].sum()
     return pd.DataFrame(groups).fillna(0).T
@@ -53,7 +55,7 @@ def _lines(path: Path) -> list[str]:
 def _matrix(path: Path, tfs: list[str], genes: list[str]) -> pd.DataFrame:
     scores = np.loadtxt(path, np.float32, ndmin=2)
     if scores.shape != (len(tfs), len(genes)):
-        raise ValueError(f"{path} has shape {scores.shape}, not {(len(tfs), len(genes))} as named.")
+        raise ValueError(f"{path} has shape {scores.shape}, not {(len(tfs), len(genes))}.")
     return pd.DataFrame(np.where(np.isnan(scores), 0, scores), tfs, genes, copy=False)
 
 

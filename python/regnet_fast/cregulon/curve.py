@@ -43,7 +43,7 @@ class Curve:
         return np.where((best >= _FAINT) & (relative >= _FAINT * best), x, 0)
 
     def choose(self) -> tuple[int, str]:
-        """Take the last clear gap in the gains or, where they only fade, the point farthest below the chord."""
+        """Take the last clear gap in the gains or, if they only fade, the point farthest below the chord."""
         table = self.table.loc[2:]
         if clear := [size for size in table.index if self.is_clear(size)]:
             return int(clear[-1]), "gap"
@@ -66,7 +66,7 @@ def grow(effects: np.ndarray, max_modules: int, workers: Workers) -> Curve:
 
 
 def _gap(gains: np.ndarray, x: np.ndarray) -> float:
-    """How many times the weakest module of a fit outweighs the next few; 0 if two of its modules are alike."""
+    """How many times the weakest module of a fit outweighs the next few; 0 if two modules are alike."""
     size = x.shape[1]
     if np.triu(np.einsum("il,im->lm", x, x), 1).max() > _COPY_COSINE:
         return 0.0

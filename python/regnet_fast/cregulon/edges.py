@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import ndtr
+from scipy.special import ndtri
 
 from .. import kernels
 from ..io import LeftOut
@@ -78,7 +78,7 @@ def _visit(task: tuple[Any, np.ndarray], plan: _Plan) -> tuple[np.ndarray, pd.Da
     pairs, threshold = _strong_pairs(scores, plan)
     strongest = pairs[: plan.options.max_edges]
     significant = pairs[pairs["weight"] > threshold]
-    targets = module_genes(target_scores, usage, plan.options.target_p)
+    targets = module_genes(target_scores, usage.astype(np.float32), plan.options.target_p)
     tfs, genes = significant["source"].to_numpy(), significant["target"].to_numpy()
     module, row = np.nonzero(plan.members[:, tfs] & targets.T[:, genes])
     subnetworks = significant.iloc[row].assign(module=module)
@@ -93,7 +93,7 @@ def module_genes(target_scores: np.ndarray, usage: np.ndarray, max_p: float) -> 
     """Mark (gene x module) the genes that stand out for each module that is strong in the group."""
     scores = target_scores * usage
     spread = scores.std(axis=0)
-    outlying = ndtr((scores.mean(axis=0) - scores) / np.where(spread > 0, spread, np.inf)) <= max_p
+    outlying = (scores.mean(axis=0) - scores) / np.where(spread > 0, spread, np.inf) <= ndtri(max_p)
     near_top = scores >= scores.min() + _NEAR_TOP * np.ptp(scores)
     return (outlying | near_top) & (usage >= STRONG)
 

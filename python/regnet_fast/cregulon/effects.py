@@ -13,17 +13,6 @@ from .networks import Networks, Source
 MIN_TFS, MIN_GENES = 4, 3
 
 
-def correlate_rows(z: np.ndarray) -> np.ndarray:
-    """Pearson correlation between rows; 0 for a constant row, with itself too."""
-    n_columns = z.shape[1]
-    means = (z @ np.ones(n_columns, z.dtype)).astype(np.float64) / n_columns
-    covariance = (z @ z.T).astype(np.float64) / n_columns - np.outer(means, means)
-    variance = covariance.diagonal()
-    # Rounding leaves a constant row a trace of variance.
-    scale = np.where(variance > 1e-5 * means**2, variance, np.inf) ** -0.5
-    return covariance * np.outer(scale, scale)
-
-
 def connection_specificity(
     networks: Networks, workers: Workers, device: str, left_out: LeftOut
 ) -> tuple[Networks, np.ndarray]:
@@ -58,7 +47,8 @@ def _all_groups(
     )
     csi = np.empty((n_groups, n_tfs, n_tfs), np.float32)
     tfs_vary, genes_vary = np.zeros(n_tfs, bool), np.zeros(n_genes, bool)
-    results = workers.map(_one_group, networks.parts, networks.source, device, label="CSI")
+    tasks = list(zip(networks.groups, networks.parts, strict=True))
+    results = workers.map(_one_group, tasks, networks.source, device, label="CSI")
     for group, (matrix, row_sd, column_sd) in enumerate(results):
         csi[group] = matrix
         tfs_vary |= row_sd > 0
@@ -66,9 +56,15 @@ def _all_groups(
     return csi, tfs_vary, genes_vary, (np.ptp(csi, axis=2) > 0).any(axis=0)
 
 
-def _one_group(part: Any, source: Source, device: str) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    standardized = kernels.standardize(source.scores(part))
-    csi = kernels.csi(correlate_rows(standardized.z), n_threads=1, device=device)
+def _one_group(
+    task: tuple[Any, Any], source: Source, device: str
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    group, part = task
+    try:
+        standardized = kernels.standardize(source.scores(part))
+    except ValueError as error:
+        raise ValueError(f"In the network of {group!r}, {error}") from None
+    csi = kernels.csi(kernels.correlate_rows(standardized.z), n_threads=1, device=device)
     return csi.astype(np.float32), standardized.row_sd, standardized.column_sd
 
 

@@ -18,7 +18,6 @@ from .networks import Elements, Networks, require_groups
 class _Part(NamedTuple):
     """One group: dense ``scores``, or ``edges`` (source, target [, cre] positions, and weight), or both."""
 
-    group: Any
     scores: np.ndarray | None
     edges: pd.DataFrame | None
 
@@ -76,8 +75,11 @@ def _from_edges(table: pd.DataFrame, groups: pd.Index) -> Networks:
     cres = None
     if "cre" in table and (named := table["cre"].mask(table["cre"] == "")).notna().any():
         edges["cre"], cres = pd.factorize(named)
+        pairs = edges.groupby([table["group"].to_numpy(), source, target], sort=False)["weight"]
+        if (pairs.min() == pairs.max()).all():  # as in SCENIC+, each row repeats its pair's whole score
+            edges["weight"] /= pairs.transform("size")
     rows = edges.groupby(table["group"].to_numpy()).indices
-    parts = [_Part(group, None, edges.iloc[rows.get(code, [])]) for code, group in enumerate(groups)]
+    parts = [_Part(None, edges.iloc[rows.get(code, [])]) for code in range(len(groups))]
     return Networks(groups, tfs, genes, cres, _Given((len(tfs), len(genes))), parts)
 
 
@@ -99,7 +101,7 @@ def from_matrices(
                 {side: names.get_indexer(triplets[group][side]) for side, names in sides.items()}
             )
             edges["weight"] = 1.0
-        parts.append(_Part(group, scores, edges))
+        parts.append(_Part(scores, edges))
     return Networks(pd.Index(list(matrices)), tfs, genes, cres, _Given((len(tfs), len(genes))), parts)
 
 

@@ -125,13 +125,7 @@ def _checked(effects: ArrayLike) -> np.ndarray:
         raise ValueError(
             f"effects must have shape (groups, TFs, TFs), with two TFs or more, not {values.shape}."
         )
-    values = np.ascontiguousarray(values, np.float32)
-    for group, matrix in enumerate(values):
-        if not 0 <= matrix.min() <= matrix.max() < np.inf:
-            raise ValueError(f"effects[{group}] holds a negative, infinite or missing value.")
-        if np.abs(matrix - matrix.T).max() > 1e-4 * matrix.max():
-            raise ValueError(f"effects[{group}] is not symmetric. Average it with its transpose.")
-    return values
+    return np.ascontiguousarray(values, np.float32)
 
 
 def _names(names: Sequence[Any] | pd.Index | None, count: int, what: str) -> pd.Index:

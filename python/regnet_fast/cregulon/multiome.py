@@ -9,7 +9,7 @@ import pandas as pd
 from scipy import sparse
 
 from .. import genome, pp
-from ..io import Dataset, Modality, Table, read_names
+from ..io import Dataset, Table, read_names
 from ..runtime import Workers, blas_threads, stage
 from . import peca
 from . import priors as prior
@@ -76,7 +76,8 @@ class Multiome:
             left_out=left_out,
             n_threads=workers.n_threads,
         )
-        self.tf_rows, self.tf_genes = _measured_tfs(self.binding.tfs, self.rna, dataset)
+        what = "TFs of the binding" if self.binding.motifs is None else "TFs of the motifs"
+        self.tf_rows, self.tf_genes = _measured_tfs(self.binding.tfs, what, dataset)
         if priors.links is None:
             profiles = self._profiles
             links["correlation"] = 1.0 if profiles is None else prior.link_correlations(links, *profiles)
@@ -108,7 +109,7 @@ class Multiome:
             raise ValueError(
                 "Linking peaks to genes needs tss: a GTF, or a table of gene, chrom, tss, strand."
             )
-        return genome.link_peaks(peaks, self.rna.features, tss, window=prior.WINDOW, left_out=left_out)
+        return genome.link_peaks(peaks, self.rna, tss, window=prior.WINDOW, left_out=left_out)
 
     @cached_property
     def _bulk(self) -> _Pseudobulk:
@@ -141,7 +142,7 @@ class Multiome:
                 f"{self.dataset.why_unpaired()}. Give motifs, ChIP-seq intervals or a binding table."
             )
         names = pd.Index(genome.default_tfs() if tfs is None else read_names(tfs, "TF list"))
-        genes = _measured_tfs(names, self.rna, self.dataset)[1]
+        genes = _measured_tfs(names, "TFs", self.dataset)[1]
         return self.rna.features[genes], profiles[0][:, genes], profiles[1]
 
     def _build(self, links: pd.DataFrame, coexpression: Table | None) -> None:
@@ -222,9 +223,9 @@ def _enrichment(target: np.ndarray, binding: "genome.Binding") -> np.ndarray:
     return genome.motif_enrichment(binding, target)["score"].to_numpy()
 
 
-def _measured_tfs(tfs: pd.Index, rna: Modality, dataset: Dataset) -> tuple[np.ndarray, np.ndarray]:
+def _measured_tfs(tfs: pd.Index, what: str, dataset: Dataset) -> tuple[np.ndarray, np.ndarray]:
     """The positions, among ``tfs`` and among the genes, of the TFs that the RNA data has."""
-    found = rna.locate(tfs, "TFs")
+    found = dataset.rna.locate(tfs, what)
     dataset.left_out.add("TFs", "not measured in the RNA data", tfs[found < 0])
     genes, rows = np.unique(found, return_index=True)
     return rows[genes >= 0], genes[genes >= 0]

@@ -11,7 +11,7 @@ import pandas as pd
 
 from ..io import Dataset, LeftOut, Table, open_dataset
 from ..runtime import Workers, stage, track
-from .authors import read_networks_folder
+from .authors import is_pseudobulk_folder, read_networks_folder, read_pseudobulk_folder
 from .cells import scores_of
 from .edges import add_edges
 from .effects import connection_specificity, weigh
@@ -142,13 +142,15 @@ def fit_networks(
         that are not negative; or a Networks folder of the authors' program. The columns of pySCENIC, SCENIC+
         and CellOracle are understood.
     expression
-        A group x gene table or AnnData of summed or mean counts; or cells, with ``groupby`` and ``layer``.
-        None takes every TF to be active in every group.
+        A group x gene table or AnnData of summed or mean counts; the authors' PseudoBulk folder; or cells,
+        with ``groupby`` and ``layer``. None takes every TF to be active in every group.
     n_modules, n_threads, client, **options
         As in :func:`fit`: also ``max_modules``, ``n_starts``, ``max_iter``, ``target_p``, ``max_edges``,
         ``n_resamples``, ``device`` and ``rng``. Resampling needs cells, and leaves the networks as they are.
     """
     checked, workers = Options(n_modules=n_modules, **options), Workers(n_threads, client)
+    if is_pseudobulk_folder(expression):
+        expression = read_pseudobulk_folder(expression)
     levels = GivenExpression(expression, groupby, layer, workers)
     if checked.n_resamples and levels.dataset is None:
         raise ValueError("n_resamples needs cells: pass them as expression, with groupby.")
