@@ -19,7 +19,7 @@ def _folds(context: click.Context, option: click.Parameter, items: tuple[str, ..
     parts = [item.rpartition("=") for item in items]
     if not all(name for name, _, _ in parts):
         raise click.BadParameter("write each as NAME=FOLD, such as Sox10=0")
-    folds = {name: click.FloatRange(0).convert(fold, option, context) for name, _, fold in parts}
+    folds = {name: click.FLOAT.convert(fold, option, context) for name, _, fold in parts}
     if len(folds) < len(items):
         raise click.BadParameter("a name is given twice")
     return folds

@@ -46,7 +46,7 @@ class Checkpoint:
 def _digest(graph: Graph, options: list[Any]) -> str:
     digest = hashlib.sha256(repr(options).encode())
     digest.update(graph.nodes.to_csv().encode())
-    digest.update(graph.directions)
+    digest.update(graph.directions.data)
     for edges in (graph.binding, graph.contacts, graph.links, graph.interactions):
         digest.update(edges.indptr.astype("int64"))
         digest.update(edges.indices.astype("int64"))

@@ -150,8 +150,9 @@ def fit_graph(
     inherited = {
         field.name: getattr(graph, field.name) for field in fields(Graph) if field.name != "versions"
     }
+    inherited["params"] = graph.params | options
     return SmogtResult(
-        **inherited | {"params": graph.params | options},
+        **inherited,
         network=network,
         embeddings=pd.DataFrame(trained.embeddings, index=graph.nodes.index).add_prefix("dim_"),
         evidence=scorer.weights,

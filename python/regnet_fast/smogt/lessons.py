@@ -10,7 +10,7 @@ from scipy import sparse
 from regnet_fast.smogt.attention import Edges, SparseEdges
 from regnet_fast.smogt.graph import Graph
 from regnet_fast.smogt.model import Examples, Lesson, Model, Subgraph
-from regnet_fast.smogt.sampling import Pairs, Region
+from regnet_fast.smogt.sampling import HIDDEN_SHARE, Pairs, Region
 
 _PROFILE_SCALE = 3
 
@@ -30,6 +30,7 @@ class Lessons:
         self.links = graph.links[graph.span("TG")]
         tfs = graph.span("TF")
         self.tf_mixing = self._tensor(_normalized(graph.interactions[tfs, tfs].toarray()))
+        self.usual_crowding = np.log1p((1 - HIDDEN_SHARE) * np.diff(graph.binding.indptr)).mean()
         self.measured_tfs = np.flatnonzero(graph.nodes["measured"].iloc[tfs])
 
     def new_model(self, attention: str, rng: np.random.Generator) -> Model:
@@ -55,7 +56,7 @@ class Lessons:
         rows = {"TF": np.arange(graph.binding.shape[1]), "CRE": region.cres, "TG": genes}
         features = {kind: self.features[chosen + graph.span(kind).start] for kind, chosen in rows.items()}
         # Softmax weights sum to 1, so attention alone cannot count a CRE's factors.
-        features["CRE"][:, -1] = 2 * np.log1p(np.diff(region.binding.indptr))
+        features["CRE"][:, -1] = np.log1p(np.diff(region.binding.indptr)) - self.usual_crowding
         return Subgraph(
             features={kind: self._tensor(values) for kind, values in features.items()},
             tf_mixing=self.tf_mixing,

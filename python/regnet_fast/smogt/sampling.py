@@ -137,6 +137,6 @@ def _examples(hidden: sparse.coo_array, targets: np.ndarray, sources: np.ndarray
     return Pairs(
         target=np.concatenate([hidden.row, targets], dtype=np.int64),
         source=np.concatenate([hidden.col, sources], dtype=np.int64),
-        label=np.repeat(np.float32([1, 0]), [hidden.nnz, len(targets)]),
+        label=np.repeat(np.array([1, 0], np.float32), [hidden.nnz, len(targets)]),
         weight=np.concatenate(weights),
     )

@@ -18,9 +18,10 @@ from regnet_fast.smogt.sampling import HeldOut
 Evidence = dict[str, np.ndarray]
 
 # Hidden edges cannot teach how far to trust the prior itself, nor that a site at a crowded peak is often
-# indirect. Their non-edges are matched in distance, while contacts grow rarer in proportion to it.
+# indirect; and a very noisy prior understates correlation. Non-edges are matched in distance, while
+# contacts grow rarer in proportion to it.
 _CONSTANT = {
-    "TF-CRE": {"prior": 5.0, "prior_score": 0.4, "crowding": -0.5},
+    "TF-CRE": {"prior": 5.0, "prior_score": 0.4, "crowding": -0.5, "strong_correlation": 1.0},
     "CRE-CRE": {"prior": 4.0, "distance": -1.0},
 }
 # A prior that was made from correlations cannot judge them.
@@ -126,6 +127,7 @@ def _binding_evidence(
         "cobinding": predictors(sites, graph.traits[cres]) @ cobinding[:, tfs],
         "correlation": np.maximum(r, 0),
         "anticorrelation": np.maximum(-r, 0),
+        "strong_correlation": np.maximum(np.abs(r) - len(graph.profiles) ** -0.5, 0),
         "trend": dots(graph.trends, nodes, tfs),
     }
 

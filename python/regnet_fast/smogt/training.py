@@ -82,7 +82,8 @@ class Learner:
     """
 
     def __init__(self, model: Model) -> None:
-        self.model, self.weights = model, list(model.parameters())
+        self.model = model
+        self.weights: list[torch.Tensor] = list(model.parameters())
         self.averaged, self.best = ([w.detach().clone() for w in self.weights] for _ in range(2))
         self.means, self.squares = ([torch.zeros_like(w) for w in self.weights] for _ in range(2))
         self.counts = [w.new_zeros(()) for w in self.weights]

@@ -25,6 +25,7 @@ def random_graph(n_tfs: int, n_cres: int, n_genes: int, n_metacells: int, rng: i
     left = generator.integers(n_cres, size=7 * n_cres)
     right = np.minimum(left + generator.integers(1, 80, len(left)), n_cres - 1)
     genes = generator.integers(n_tfs + n_cres, n_nodes, 7 * n_genes // 2)
+    partners = generator.integers(n_tfs, size=(2, 10 * n_tfs))
     return Graph(
         nodes=pd.DataFrame(nodes | {"end": 1000 * place + 500, "tss_distance": 0}),
         profiles=generator.random((n_metacells, n_nodes), np.float32),
@@ -36,7 +37,7 @@ def random_graph(n_tfs: int, n_cres: int, n_genes: int, n_metacells: int, rng: i
         links=adjacency(
             genes, (place[genes] + generator.integers(20, size=len(genes))) % n_cres, (n_nodes, n_cres)
         ),
-        interactions=undirected(*generator.integers(n_tfs, size=(2, 10 * n_tfs)), n_nodes),
+        interactions=undirected(partners[0], partners[1], n_nodes),
         derived=[],
     )
 
