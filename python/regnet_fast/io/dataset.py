@@ -162,7 +162,7 @@ def open_dataset(
         parts = label_cells(parts, groupby, given.label_table)
     paired = False
     if atac:
-        parts, paired = _pair(*parts, left_out)
+        parts, paired = _pair(parts[0], parts[1], left_out)
     if groupby is not None:
         if bare := [part.name for part in parts if part.labels is None]:
             raise ValueError(f"the {bare[0]} cells have no '{groupby}' labels, and {given.why_unpaired()}")

@@ -59,7 +59,7 @@ def shared_groups(
     scope = "" if paired or len(parts) == 1 else " in RNA or in ATAC"
     left_out.add("groups", f"fewer than {min_cells} cells{scope}", sizes.index.difference(usable, sort=False))
     groups = groups[names[0].isin(usable)]
-    kept = []
+    kept: list[Modality] = []
     for part, own in zip(parts, names, strict=True):
         what = "cells" if not scope else f"{part.name} cells"
         codes = np.append(groups.astype(str).get_indexer(own), -1)[part.labels.codes]

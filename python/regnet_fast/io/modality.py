@@ -134,16 +134,16 @@ class Modality:
 
     def locate(self, names: Iterable[object], what: str) -> np.ndarray:
         """The position of each name among the features, or -1. An error if none is found."""
-        names = pd.Index(list(names), dtype=object)
-        found = find_names(names, self.features)
+        wanted = pd.Index(list(names), dtype=object)
+        found = find_names(wanted, self.features)
         for _, spellings in self.other_names.items():
             if (absent := found < 0).any():
-                found[absent] = find_names(names[absent], spellings)
+                found[absent] = find_names(wanted[absent], spellings)
         if (found >= 0).any():
             return found
-        if (find_names(names, self.cells) >= 0).any():
+        if (find_names(wanted, self.cells) >= 0).any():
             raise ValueError(transposed(self.name, f"the {what} are among its rows"))
-        raise ValueError(no_match(names, self.features, what))
+        raise ValueError(no_match(wanted, self.features, what))
 
 
 @dataclass

@@ -42,11 +42,11 @@ def find_names(names: Iterable[object], known: Iterable[object]) -> np.ndarray:
     where that leaves one candidate.
     """
     codes, distinct = pd.factorize(_as_index(names), use_na_sentinel=False)
-    known = _as_index(known)
-    first = np.flatnonzero(~known.duplicated())
-    found = known[first].get_indexer(distinct).astype(np.int64)
+    listed = _as_index(known)
+    first = np.flatnonzero(~listed.duplicated())
+    found = listed[first].get_indexer(distinct).astype(np.int64)
     if (absent := found < 0).any():
-        found[absent] = positions_by(_loosely, distinct[absent].tolist(), known[first].tolist())
+        found[absent] = positions_by(_loosely, distinct[absent].tolist(), listed[first].tolist())
     return np.append(first, -1)[found][codes]
 
 

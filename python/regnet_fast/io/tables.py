@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from os import PathLike
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -11,7 +11,7 @@ from . import text
 from .names import examples, report_dates
 from .text import FilePath, column_key
 
-Table = pd.DataFrame | FilePath
+Table: TypeAlias = pd.DataFrame | FilePath
 
 _GENE_COLUMNS = {"gene", "tf", "source", "target"}
 _NAME_HEADERS = (

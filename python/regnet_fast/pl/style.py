@@ -54,7 +54,7 @@ def heatmap(frame: pd.DataFrame, *, ax: Axes | None = None, label: str = "", div
     ax.spines[:].set_visible(False)
     bar = ax.figure.colorbar(image, ax=ax, label=label, shrink=min(1.0, 15 / max(n_rows, 1)))
     bar.ax.tick_params(labelsize=8)
-    bar.outline.set_visible(False)  # type: ignore[operator]
+    bar.outline.set_visible(False)
     return ax
 
 

@@ -82,13 +82,13 @@ def _hierarchy(result: Any) -> Table:
 
 
 def plots(run: Any) -> list[Plot]:
-    wanted = [
+    wanted: list[tuple[Any, Callable[..., Any], str]] = [
         (run.cregulon, pl.association_heatmap, "How much each group uses each module."),
         (run.cregulon, pl.membership_heatmap, "The leading TFs of each module."),
         (run.simic, pl.simic_ranking, "The TFs that change most between states."),
         (run.simic, pl.simic_mean_activity, "Their mean activity in each state."),
         (run.drivers and run.drivers.drivers, pl.drivers, "The driver TFs of each group."),
-        (run.cregulon, pl.module_curve, "The error of the fit by number of modules."),
+        (run.cregulon, pl.module_curve, "What each further module explains."),
         (run.simic, pl.simic_r2, "How well TFs explain their targets in held-out cells."),
         (run.smogt, pl.smogt_training, "SMOGT's training."),
     ]

@@ -76,7 +76,7 @@ def _on_threads(job: Callable[[Any], T], tasks: Iterable[Any], n_threads: int) -
     try:
         # threadpoolctl lets only the first thread that asks set OpenBLAS's limit, so this one asks too.
         with blas_threads(1):
-            yield from _in_order(partial(pool.submit, job), tasks, n_threads + n_threads // 2)
+            yield from _in_order(lambda task: pool.submit(job, task), tasks, n_threads + n_threads // 2)
     finally:
         pool.shutdown(wait=False)  # so that Ctrl-C returns at once
 
