@@ -13,7 +13,7 @@ from ..io import whole_file, write_table
 from ..runtime import Workers
 from . import evidence
 from .circuit import Circuit, build_circuit, spread
-from .simulation import as_mudata, draw_groups, label_cells, unpulled_columns
+from .simulation import as_mudata, draw_groups, label_cells, quiet_mudata
 from .truth import Truth, describe
 
 _CELLS_A_BLOCK = 4_096
@@ -142,7 +142,7 @@ def _write_counts(
     import h5py
 
     rna, atac = (sparse.csr_array((len(obs), width), dtype=np.float32) for width in circuit.links.shape)
-    with unpulled_columns():
+    with quiet_mudata():
         as_mudata(rna, atac, obs, circuit).write_h5mu(path)
     with h5py.File(path, "r+") as file:
         matrices = [file[f"mod/{name}/X"] for name in ("rna", "atac")]

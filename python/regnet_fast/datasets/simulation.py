@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Iterator, Mapping
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -183,11 +184,12 @@ def label_cells(groups: np.ndarray, states: np.ndarray, n_groups: int, n_states:
     return pd.DataFrame(columns, index=numbered("cell", len(groups)))
 
 
-def unpulled_columns() -> AbstractContextManager[Any]:
-    """Make mudata 0.3 leave the modalities' columns where they are, as later versions do."""
-    import mudata
-
-    return mudata.set_options(pull_on_update=False) if hasattr(mudata, "set_options") else nullcontext()
+@contextmanager
+def quiet_mudata() -> Iterator[None]:
+    """Hide mudata 0.3's notice, at every update, that 0.4 has other defaults."""
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", category=FutureWarning, module="mudata")
+        yield
 
 
 def as_mudata(rna: sparse.csr_array, atac: sparse.csr_array, obs: pd.DataFrame, circuit: Circuit) -> MuData:
@@ -200,9 +202,9 @@ def as_mudata(rna: sparse.csr_array, atac: sparse.csr_array, obs: pd.DataFrame, 
         "rna": AnnData(sparse.csr_matrix(rna), obs=obs.copy(), var=genes),
         "atac": AnnData(sparse.csr_matrix(atac), obs=obs.copy(), var=pd.DataFrame(index=circuit.peaks)),
     }
-    with unpulled_columns():
+    with quiet_mudata():
         data = mudata.MuData(modalities)
-    data.obs[list(obs)] = obs
+    data.obs, data.var = obs.copy(), data.var[[]]
     return data
 
 
