@@ -123,6 +123,7 @@ def test_bad_networks_and_expression_are_refused(planted):
         ({"group1": table}, expression, {}, "only one group"),
         ({**networks, "group1": -networks["group1"]}, expression, {}, "group1.*must not be negative"),
         ({group: network[:3] for group, network in networks.items()}, expression, {}, "Only 3 TFs"),
+        (dict.fromkeys(networks, pd.DataFrame(np.ones((5001, 3)))), None, {}, "must be the rows"),
         (networks, expression.T, {}, "transposed"),
         (networks, expression[1:], {}, r"lacks some groups \(group1\)"),
         (networks, expression.add_prefix("x"), {}, "none of the networks' TFs"),

@@ -17,7 +17,7 @@ from .result import CRegulonResult
 STRONG = 0.1
 _SIGNIFICANT = 0.01
 _NEAR_TOP = 0.95
-_SAMPLE = 100_000
+_SAMPLE_STEP = 128
 
 
 @dataclass(frozen=True)
@@ -127,7 +127,9 @@ def _strong_pairs(scores: np.ndarray, plan: _Plan) -> tuple[pd.DataFrame, float]
 
 def _largest(values: np.ndarray, count: int) -> np.ndarray:
     """Positions of the ``count`` largest positive values, in order. A sample's cut spares a partition."""
-    sample = np.sort(values[np.random.default_rng(0).integers(values.size, size=min(values.size, _SAMPLE))])
+    sample = np.sort(
+        values[np.random.default_rng(0).integers(values.size, size=1 + values.size // _SAMPLE_STEP)]
+    )
     cut = sample[max(0, int(len(sample) * (1 - 1.15 * count / values.size)) - 30)]
     at = np.flatnonzero(values > cut)
     if len(at) < count:
@@ -149,8 +151,13 @@ def _named(tables: list[pd.DataFrame], networks: Networks, modules: pd.Index) ->
     table["group"] = np.repeat(np.arange(len(tables)), [len(part) for part in tables])
     names = {"group": networks.groups, "module": modules, "source": networks.tfs, "target": networks.genes}
     columns = {
-        column: pd.Categorical.from_codes(table[column], index.rename(None)).remove_unused_categories()
+        column: _categorical(table[column].to_numpy(), index)
         for column, index in {**names, "cre": networks.cres}.items()
         if index is not None and column in table
     }
     return pd.DataFrame({**columns, "weight": table["weight"], "p_value": table["p_value"]})
+
+
+def _categorical(codes: np.ndarray, names: pd.Index) -> pd.Categorical:
+    used = np.bincount(codes, minlength=len(names)) > 0
+    return pd.Categorical.from_codes((np.cumsum(used) - 1)[codes], names[used].rename(None))

@@ -10,7 +10,7 @@ from ..io import LeftOut
 from ..runtime import Workers, require_memory
 from .networks import Networks, Source
 
-MIN_TFS, MIN_GENES = 4, 3
+MIN_TFS, MAX_TFS, MIN_GENES = 4, 5000, 3
 
 
 def connection_specificity(
@@ -40,6 +40,11 @@ def _all_groups(
         raise ValueError(
             f"Only {n_tfs} TFs and {n_genes} genes have network scores that vary, and cRegulon needs "
             f"{MIN_TFS} and {MIN_GENES}. Give more TFs, or networks with more edges."
+        )
+    if n_tfs > MAX_TFS:
+        raise ValueError(
+            f"The networks have {n_tfs:,} regulators, and the limit is {MAX_TFS:,}. Keep only TFs; "
+            "in a matrix, they must be the rows."
         )
     need = 8 * n_tfs * (n_groups * n_tfs + min(n_groups, workers.n_threads) * n_genes)
     require_memory(

@@ -1,6 +1,7 @@
 """Modules against outside knowledge: known TF pairs, and gene sets."""
 
 from collections.abc import Iterable, Mapping
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -95,7 +96,7 @@ def gene_set_enrichment(result: CRegulonResult, sets: Mapping[str, Iterable[str]
     sets = (
         {name: list(genes) for name, genes in sets.items()}
         if isinstance(sets, Mapping)
-        else metrics.read_gmt(sets)
+        else metrics.read_gmt(Path(sets))
     )
     named = list({gene for genes in sets.values() for gene in genes})
     modules, targets = (

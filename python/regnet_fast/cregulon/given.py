@@ -1,17 +1,14 @@
-"""Networks and expression that come from other tools."""
+"""Networks that come from other tools."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import reduce
-from os import PathLike
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from ..io import LeftOut, examples, find_names, match_names, open_dataset, read_csv_matrix, read_network
-from ..runtime import Workers
-from .expression import group_cpm, per_million, specificity, tf_specificity
+from ..io import LeftOut, examples, read_network
 from .networks import Elements, Networks, require_groups
 
 
@@ -63,7 +60,9 @@ def given_networks(networks: Any, left_out: LeftOut) -> Networks:
 
 
 def _is_matrix(network: Any) -> bool:
-    return isinstance(network, pd.DataFrame) and all(dtype.kind in "biuf" for dtype in set(network.dtypes))
+    if not isinstance(network, pd.DataFrame) or "target" in network.columns:
+        return False
+    return all(dtype.kind in "biuf" for dtype in set(network.dtypes))
 
 
 def _from_edges(table: pd.DataFrame, groups: pd.Index) -> Networks:
@@ -114,63 +113,3 @@ def _common(indexes: list[pd.Index], what: str, left_out: LeftOut) -> pd.Index:
     everything = reduce(lambda first, second: first.union(second, sort=False), indexes)
     left_out.add(what, "missing from the matrix of some group", everything.difference(common, sort=False))
     return common
-
-
-class GivenExpression:
-    """The ESI of the networks' TFs, from labelled cells or from a group x gene table."""
-
-    def __init__(self, expression: Any, groupby: str | None, layer: str | None, workers: Workers) -> None:
-        self.workers = workers
-        self.dataset = self.table = None
-        if isinstance(expression, pd.DataFrame):
-            self.table = expression
-        elif isinstance(expression, str | PathLike) and groupby is None and _is_text(expression):
-            self.table = read_csv_matrix(expression).to_df()
-        elif expression is not None:
-            dataset = open_dataset(expression, groupby=groupby, layer=layer, counts=False, min_cells=1)
-            if dataset.rna.labels is None:
-                self.table = _rows_as_groups(dataset.rna)
-            else:
-                self.dataset = dataset
-
-    def specificity(
-        self, networks: Networks, left_out: LeftOut, draws: np.ndarray | None = None
-    ) -> pd.DataFrame:
-        if self.dataset is not None:
-            rna = self.dataset.rna
-            rows = _group_rows(networks.groups, rna.labels.categories)
-            found = rna.locate(networks.tfs, "networks' TFs")
-            esi = tf_specificity(group_cpm(rna, draws, self.workers), found, rna).to_numpy()
-        elif self.table is not None:
-            rows = _group_rows(networks.groups, self.table.index, self.table.columns)
-            found = match_names(networks.tfs, self.table.columns, "networks' TFs")
-            cpm = per_million(self.table.to_numpy(np.float64), self.table.index, "expression")
-            esi = specificity(cpm[:, found], np.ones(len(cpm)))
-        else:
-            return pd.DataFrame(1.0, networks.groups, networks.tfs)
-        left_out.add("TFs", "not in the expression data, so in no module", networks.tfs[found < 0])
-        return pd.DataFrame(esi[rows] * (found >= 0), networks.groups, networks.tfs)
-
-
-def _is_text(path: str | PathLike[str]) -> bool:
-    return str(path).lower().removesuffix(".gz").endswith((".csv", ".tsv", ".txt"))
-
-
-def _rows_as_groups(rna: Any) -> pd.DataFrame:
-    if rna.shape[0] * rna.shape[1] > 1e8:
-        raise ValueError(
-            "The expression has too many rows to be a pseudobulk: name the cells' labels in groupby."
-        )
-    return pd.DataFrame(rna.to_csr().toarray(), rna.cells, rna.features)
-
-
-def _group_rows(groups: pd.Index, rows: pd.Index, columns: pd.Index | None = None) -> np.ndarray:
-    found = find_names(groups.astype(str), rows.astype(str))
-    if (found >= 0).all():
-        return found
-    if columns is not None and groups.astype(str).isin(columns.astype(str)).all():
-        raise ValueError("The expression table looks transposed: groups must be rows, and genes columns.")
-    raise ValueError(
-        f"The expression lacks some groups ({examples(groups[found < 0])}); it has {examples(rows)}. "
-        "If these are cells, name their labels in groupby."
-    )

@@ -116,7 +116,7 @@ def factorize(
 def _order(x: np.ndarray, a: np.ndarray) -> np.ndarray:
     """The modules that hold anything, by the group that uses each most, then by strength."""
     order = np.lexsort((-a.max(axis=0), a.argmax(axis=0)))
-    return order[(x.any(axis=0) & a.any(axis=0))[order]]
+    return order[np.minimum(x.max(axis=0), a.max(axis=0))[order] > 0]
 
 
 def _checked(effects: ArrayLike) -> np.ndarray:

@@ -1,43 +1,23 @@
 """From RNA and ATAC counts to a PECA2 network for each group."""
 
-from dataclasses import dataclass
-from functools import cached_property
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from .. import genome, pp
+from .. import genome
 from ..io import Dataset, Table, read_names
-from ..runtime import Workers, blas_threads, stage
+from ..runtime import Workers, blas_threads
 from . import peca
 from . import priors as prior
-from .expression import group_cpm, tf_specificity
+from .expression import tf_specificity
 from .networks import Networks
 from .priors import Priors
+from .profiles import Both, Profiles, Pseudobulk
 
-# With fewer groups, correlations across them are mostly noise.
-ENOUGH_GROUPS = 10
-# In metacells of ten shallow cells, few links reach PECA2's least correlation.
-_CELLS_EACH, _FEWEST_METACELLS, _MOST_METACELLS = 40, 30, 600
 _ENRICHMENT_PEAKS, _ENRICHMENT_SHARE, _ENRICHMENT_WIDTH = 10_000, 0.25, 2000
-
-
-@dataclass(frozen=True)
-class _Pseudobulk:
-    """Groups x features, in counts per million."""
-
-    rna: np.ndarray
-    atac: np.ndarray
-
-    @cached_property
-    def log_rna(self) -> np.ndarray:
-        return prior.log_quantiles(self.rna)
-
-    @cached_property
-    def log_atac(self) -> np.ndarray:
-        return prior.log_quantiles(self.atac)
 
 
 class Multiome:
@@ -55,39 +35,31 @@ class Multiome:
         workers: Workers,
     ) -> None:
         assert dataset.atac is not None
-        self.dataset, self.rna, self.atac = dataset, dataset.rna, dataset.atac
-        self.rng, self.workers = rng, workers
-        genes, peaks, left_out = self.rna.features, self.atac.features, dataset.left_out
+        self.dataset, self.rna, self.atac, self.workers = dataset, dataset.rna, dataset.atac, workers
+        profiles = Profiles(dataset, rng, workers)
         links = self._candidate_links(tss, priors.links)
-        self.usual_peaks = (
-            None if priors.openness is None else prior.usual_openness(priors.openness, peaks, left_out)
-        )
-        self.usual_genes = (
-            None
-            if priors.expression is None
-            else prior.usual_expression(priors.expression, self.rna, left_out)
-        )
-        self.controls = None if priors.controls is None else prior.given_controls(priors.controls, genes)
+        self._read(priors)
         self.binding = genome.resolve_binding(
             binding,
-            peaks=peaks,
+            peaks=self.atac.features,
             tfs=tfs,
-            profiles=lambda: self._binding_profiles(tfs),
-            left_out=left_out,
+            profiles=partial(_binding_profiles, tfs, profiles),
+            left_out=dataset.left_out,
             n_threads=workers.n_threads,
         )
         what = "TFs of the binding" if self.binding.motifs is None else "TFs of the motifs"
         self.tf_rows, self.tf_genes = _measured_tfs(self.binding.tfs, what, dataset)
+        self.bulk = profiles.bulk
         if priors.links is None:
-            profiles = self._profiles
-            links["correlation"] = 1.0 if profiles is None else prior.link_correlations(links, *profiles)
-        self._build(prior.link_strengths(links), priors.coexpression)
-        self.__dict__.pop("_metacells", None)  # they can take hundreds of megabytes
-        self.__dict__.pop("_profiles", None)
+            links["correlation"] = (
+                prior.link_correlations(links, *profiles.for_links) if profiles.for_links else 1.0
+            )
+        matrices = self._restrict(prior.link_strengths(links))
+        self.model = peca.Peca(*matrices, np.exp2(np.abs(self._coexpression(priors.coexpression, profiles))))
 
-    def describe(self, draws: tuple[np.ndarray, np.ndarray] | None = None) -> tuple[Networks, pd.DataFrame]:
+    def describe(self, draws: Both | None) -> tuple[Networks, pd.DataFrame]:
         """Return the networks and the ESI, of all cells or of those drawn (counts by RNA and ATAC cell)."""
-        bulk = self._bulk if draws is None else self._sum(*draws)
+        bulk = self.bulk if draws is None else Pseudobulk.of(self.dataset, draws, self.workers)
         states = self._states(bulk)
         names = self.rna.features
         networks = Networks(
@@ -111,47 +83,24 @@ class Multiome:
             )
         return genome.link_peaks(peaks, self.rna, tss, window=prior.WINDOW, left_out=left_out)
 
-    @cached_property
-    def _bulk(self) -> _Pseudobulk:
-        with stage("pseudobulk"):
-            return self._sum(None, None)
-
-    def _sum(self, rna: np.ndarray | None, atac: np.ndarray | None) -> _Pseudobulk:
-        return _Pseudobulk(group_cpm(self.rna, rna, self.workers), group_cpm(self.atac, atac, self.workers))
-
-    @cached_property
-    def _metacells(self) -> tuple[np.ndarray, np.ndarray]:
-        n_cells, n_groups = self.rna.shape[0], len(self.rna.labels.categories)
-        count = max(n_groups, min(max(n_cells // _CELLS_EACH, _FEWEST_METACELLS), _MOST_METACELLS, n_cells))
-        metacells = pp.metacells(self.dataset, n_metacells=count, rng=self.rng, workers=self.workers)
-        assert metacells.atac is not None
-        return metacells.rna, metacells.atac
-
-    @cached_property
-    def _profiles(self) -> tuple[np.ndarray, np.ndarray] | None:
-        """RNA and ATAC values to correlate: of the groups if there are enough, else of paired metacells."""
-        if len(self.rna.labels.categories) >= ENOUGH_GROUPS:
-            return self._bulk.log_rna, self._bulk.log_atac
-        return self._metacells if self.dataset.paired else None
-
-    def _binding_profiles(self, tfs: Any) -> tuple[pd.Index, np.ndarray, np.ndarray]:
-        profiles = self._metacells if self.dataset.paired else self._profiles
-        if profiles is None:
-            raise ValueError(
-                f'binding="correlation" needs paired cells or {ENOUGH_GROUPS} groups, but '
-                f"{self.dataset.why_unpaired()}. Give motifs, ChIP-seq intervals or a binding table."
+    def _read(self, priors: Priors) -> None:
+        self.usual_peaks = self.usual_genes = self.controls = None
+        if priors.openness is not None:
+            self.usual_peaks = prior.usual_openness(
+                priors.openness, self.atac.features, self.dataset.left_out
             )
-        names = pd.Index(genome.default_tfs() if tfs is None else read_names(tfs, "TF list"))
-        genes = _measured_tfs(names, "TFs", self.dataset)[1]
-        return self.rna.features[genes], profiles[0][:, genes], profiles[1]
+        if priors.expression is not None:
+            self.usual_genes = prior.usual_expression(priors.expression, self.rna, self.dataset.left_out)
+        if priors.controls is not None:
+            self.controls = prior.given_controls(priors.controls, self.rna.features)
 
-    def _build(self, links: pd.DataFrame, coexpression: Table | None) -> None:
-        """Keep the TFs and genes that some bound and linked peak joins, and that are expressed."""
+    def _restrict(self, links: pd.DataFrame) -> tuple[sparse.csr_array, sparse.csr_array]:
+        """Keep the expressed TFs and genes that some open peak joins, and return their I and B."""
         left_out, names = self.dataset.left_out, self.rna.features
-        expressed = self._expression(self._bulk).any(axis=0)
+        expressed = self._expression(self.bulk).max(axis=0) > 0
         usable = np.zeros(self.atac.shape[1], bool)
         usable[links["peak"][expressed[links["gene"]]]] = True
-        usable &= self._openness(self._bulk)[0].any(axis=0)
+        usable &= self._openness(self.bulk)[0].any(axis=0)
         binding = self.binding.scores[self.tf_rows]
         kept = expressed[self.tf_genes] & (binding @ usable.astype(np.float32) > 0)
         left_out.add(
@@ -166,34 +115,31 @@ class Multiome:
         self.peaks, columns = np.unique(links["peak"], return_inverse=True)
         left_out.add("genes", "not expressed, or linked to no open and bound peak", names.delete(self.genes))
         structure = columns.astype(np.int32), np.r_[0, np.cumsum(counts)].astype(np.int32)
-        self.model = peca.Peca(
-            sparse.csr_array(
-                (links["strength"].to_numpy(), *structure), shape=(len(self.genes), len(self.peaks))
-            ),
-            binding.T.tocsr()[self.peaks],
-            np.exp2(np.abs(self._coexpression(coexpression))),
-        )
+        shape = len(self.genes), len(self.peaks)
+        return sparse.csr_array((links["strength"].to_numpy(), *structure), shape), binding.T.tocsr()[
+            self.peaks
+        ]
 
-    def _coexpression(self, table: Table | None) -> np.ndarray:
+    def _coexpression(self, table: Table | None, profiles: Profiles) -> np.ndarray:
         if table is not None:
             return prior.given_coexpression(
                 table, self.rna.features[self.tf_genes], self.rna.features[self.genes]
             )
-        if self._profiles is None:
+        if profiles.for_links is None:
             return np.zeros((len(self.genes), len(self.tf_genes)), np.float32)
-        genes, tfs = (prior.unit_profiles(self._profiles[0], at) for at in (self.genes, self.tf_genes))
+        genes, tfs = (prior.unit_profiles(profiles.for_links[0], at) for at in (self.genes, self.tf_genes))
         with blas_threads(1):
             return genes @ tfs.T
 
-    def _expression(self, bulk: _Pseudobulk) -> np.ndarray:
+    def _expression(self, bulk: Pseudobulk) -> np.ndarray:
         usual = np.median(bulk.log_rna, axis=0) if self.usual_genes is None else self.usual_genes
         return peca.expression(bulk.rna, usual)
 
-    def _openness(self, bulk: _Pseudobulk) -> tuple[np.ndarray, np.ndarray]:
+    def _openness(self, bulk: Pseudobulk) -> tuple[np.ndarray, np.ndarray]:
         usual = bulk.atac.mean(axis=0) if self.usual_peaks is None else self.usual_peaks
         return peca.openness(bulk.atac, usual), usual
 
-    def _states(self, bulk: _Pseudobulk) -> list[peca.GroupState]:
+    def _states(self, bulk: Pseudobulk) -> list[peca.GroupState]:
         expression, (openness, usual) = self._expression(bulk), self._openness(bulk)
         tfs = expression[:, self.tf_genes]
         if self.binding.motifs is not None:
@@ -217,6 +163,13 @@ class Multiome:
         scores = self.workers.map(_enrichment, targets, self.binding, label="Motif enrichment")
         # The background is the other peaks, so a TF that many groups use would score 0 and vanish.
         return np.maximum(np.array(list(scores))[:, self.tf_rows], 1)
+
+
+def _binding_profiles(tfs: Any, profiles: Profiles) -> tuple[pd.Index, np.ndarray, np.ndarray]:
+    names = pd.Index(genome.default_tfs() if tfs is None else read_names(tfs, "TF list"))
+    genes = _measured_tfs(names, "TFs", profiles.dataset)[1]
+    rna, atac = profiles.for_binding
+    return profiles.dataset.rna.features[genes], rna[:, genes], atac
 
 
 def _enrichment(target: np.ndarray, binding: "genome.Binding") -> np.ndarray:

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pandas as pd
-from scipy.special import digamma, gammaincc, gammaln, polygamma
+from scipy.special import digamma, gammaincc, gammainccinv, gammaln, polygamma
 
 _TOP_TFS = 90
 # The location is sought between these many standard deviations below the smallest value.
@@ -26,26 +26,28 @@ def significant_pairs(membership: pd.DataFrame, *, max_p: float = 0.05) -> pd.Da
     ``module, tf1, tf2, effect, p_value``, strongest first in each module. The effect is the product of the
     two memberships.
     """
+    if not 0 < max_p <= 1 or not np.isfinite(membership.to_numpy(np.float64)).all():
+        raise ValueError("membership must hold finite numbers, and max_p be above 0 and at most 1.")
     tables = []
     for module, column in membership.items():
         top = column.nlargest(_TOP_TFS)
         first, second = np.triu_indices(len(top), 1)
         effect = top.to_numpy(np.float64)[first] * top.to_numpy(np.float64)[second]
-        p_value = _upper_tail(effect)
-        kept = np.flatnonzero(p_value <= max_p)
-        kept = kept[np.argsort(-effect[kept], kind="stable")]
+        kept, p_value = _outliers(effect, max_p)
         names = {"tf1": top.index[first[kept]], "tf2": top.index[second[kept]]}
-        tables.append(
-            pd.DataFrame({"module": module, **names, "effect": effect[kept], "p_value": p_value[kept]})
-        )
+        tables.append(pd.DataFrame({"module": module, **names, "effect": effect[kept], "p_value": p_value}))
     return pd.concat(tables, ignore_index=True)
 
 
-def _upper_tail(values: np.ndarray) -> np.ndarray:
+def _outliers(values: np.ndarray, max_p: float) -> tuple[np.ndarray, np.ndarray]:
+    """The positions of the values in the upper tail, largest first, and their tail probabilities."""
     if len(values) < 3 or values.std() < 1e-12:
-        return np.ones(len(values))
+        return np.empty(0, int), np.empty(0)
     shape, location, scale = fit_gamma(values)
-    return gammaincc(shape, (values - location) / scale)
+    standard = (values - location) / scale
+    kept = np.flatnonzero(standard >= gammainccinv(shape, max_p))
+    kept = kept[np.argsort(-values[kept], kind="stable")]
+    return kept, gammaincc(shape, standard[kept])
 
 
 def fit_gamma(values: np.ndarray) -> tuple[float, float, float]:
@@ -59,7 +61,7 @@ def fit_gamma(values: np.ndarray) -> tuple[float, float, float]:
         gaps = np.geomspace(low, high, _GRID)
         mean, mean_log = excess.mean() + gaps, np.log(excess + gaps[:, None]).mean(axis=1)
         shape = _shape(np.log(mean) - mean_log)
-        best = np.argmax((shape - 1) * mean_log - shape * (1 + np.log(mean / shape)) - gammaln(shape))
+        best = int(np.argmax((shape - 1) * mean_log - shape * (1 + np.log(mean / shape)) - gammaln(shape)))
         low, high = gaps[max(best - 1, 0)], gaps[min(best + 1, _GRID - 1)]
     return shape[best], values.min() - gaps[best], mean[best] / shape[best]
 

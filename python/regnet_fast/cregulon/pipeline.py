@@ -11,21 +11,23 @@ import pandas as pd
 
 from ..io import Dataset, LeftOut, Table, open_dataset
 from ..runtime import Workers, stage, track
-from .authors import is_pseudobulk_folder, read_networks_folder, read_pseudobulk_folder
+from .authors import read_networks_folder
 from .cells import scores_of
 from .edges import add_edges
 from .effects import connection_specificity, weigh
-from .given import GivenExpression, given_networks
+from .given import given_networks
+from .given_expression import given_specificity, open_expression
 from .modules import factorize
 from .multiome import Multiome
 from .networks import Networks, require_groups
 from .options import Options
 from .priors import Priors
+from .profiles import Both
 from .result import CRegulonResult
 from .stability import draw_cells, summarize
 
 # Gives the networks and the ESI, of all cells or of a draw of the RNA and the ATAC cells.
-Describe = Callable[[tuple[np.ndarray, np.ndarray] | None], tuple[Networks, pd.DataFrame]]
+Describe = Callable[[Both | None], tuple[Networks, pd.DataFrame]]
 
 
 def fit(
@@ -149,19 +151,18 @@ def fit_networks(
         ``n_resamples``, ``device`` and ``rng``. Resampling needs cells, and leaves the networks as they are.
     """
     checked, workers = Options(n_modules=n_modules, **options), Workers(n_threads, client)
-    if is_pseudobulk_folder(expression):
-        expression = read_pseudobulk_folder(expression)
-    levels = GivenExpression(expression, groupby, layer, workers)
-    if checked.n_resamples and levels.dataset is None:
+    levels = open_expression(expression, groupby, layer)
+    cells = levels if isinstance(levels, Dataset) else None
+    if checked.n_resamples and cells is None:
         raise ValueError("n_resamples needs cells: pass them as expression, with groupby.")
-    left_out = LeftOut() if levels.dataset is None else levels.dataset.left_out
+    left_out = LeftOut() if cells is None else cells.left_out
     is_folder = isinstance(networks, str | PathLike) and Path(networks).is_dir()
     given = (read_networks_folder if is_folder else given_networks)(networks, left_out)
 
-    def describe(draws: tuple[np.ndarray, np.ndarray] | None) -> tuple[Networks, pd.DataFrame]:
-        return given, levels.specificity(given, left_out, draws[0] if draws else None)
+    def describe(draws: Both | None) -> tuple[Networks, pd.DataFrame]:
+        return given, given_specificity(levels, given, workers, left_out, draws[0] if draws else None)
 
-    result = _analyze(describe, levels.dataset, checked, workers, left_out)
+    result = _analyze(describe, cells, checked, workers, left_out)
     result.params |= {"groupby": groupby, "layer": layer}
     return result
 
@@ -170,7 +171,7 @@ def _analyze(
     describe: Describe, dataset: Dataset | None, options: Options, workers: Workers, left_out: LeftOut
 ) -> CRegulonResult:
     with stage("modules"):
-        result, networks = _modules(*describe(None), options, workers, left_out)
+        result, networks = networks_to_modules(*describe(None), options, workers, left_out)
     with stage("sub-networks"):
         result = add_edges(result, networks, options, workers, left_out)
     if dataset is not None:
@@ -181,7 +182,9 @@ def _analyze(
         seeds = np.random.default_rng(options.rng).spawn(options.n_resamples)
         with stage("stability"):
             refits = (
-                _modules(*describe(_draw(dataset, random)), options, workers, left_out.copy())[0].membership
+                networks_to_modules(*describe(_draw(dataset, random)), options, workers, left_out.copy())[
+                    0
+                ].membership
                 for random in track(seeds, "Resamples", len(seeds))
             )
             result.stability, result.tf_stability = summarize(result.membership, refits)
@@ -189,15 +192,16 @@ def _analyze(
     return result
 
 
-def _modules(
+def networks_to_modules(
     networks: Networks, esi: pd.DataFrame, options: Options, workers: Workers, left_out: LeftOut
 ) -> tuple[CRegulonResult, Networks]:
+    """Return the modules, without edges, and the networks of the TFs and genes that were used."""
     networks, csi = connection_specificity(networks, workers, options.device, left_out)
     esi = esi[networks.tfs].rename_axis(index="group", columns="tf")
     result = factorize(weigh(csi, esi), networks.tfs, networks.groups, options, workers, left_out)
     return replace(result, specificity=esi), networks
 
 
-def _draw(dataset: Dataset, random: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+def _draw(dataset: Dataset, random: np.random.Generator) -> Both:
     rna = draw_cells(dataset.rna.labels, random)
     return rna, rna if dataset.paired or dataset.atac is None else draw_cells(dataset.atac.labels, random)

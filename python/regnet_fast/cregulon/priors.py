@@ -14,7 +14,7 @@ _LEAST_CORRELATION = 0.2
 _DECAY = 500_000
 _VALUES_AT_ONCE = 1 << 20
 _INTERVAL = {"chrom": str, "start": int, "end": int}
-_PAIR = {"source": str, "target": str}
+_PAIR: dict[str, type] = {"source": str, "target": str}
 _ALIASES = {**INTERVAL_ALIASES, "source": ["tf"], "target": ["gene", "tg"], "value": ["median", "score"]}
 
 

@@ -68,8 +68,8 @@ class CRegulonResult(Result):
         """The module's ``n`` leading TFs, or with None all that have any membership."""
         if module not in self.membership:
             raise ValueError(f"There is no module {module!r}; the modules are M1 to M{self.n_modules}.")
-        members = self.membership[module].sort_values(ascending=False, kind="stable")
-        return members.index[members > 0][:n]
+        members = self.membership[module].to_numpy()
+        return self.membership.index[np.argsort(-members, kind="stable")[: np.count_nonzero(members)][:n]]
 
     def module_tfs(self, module: str) -> pd.Index:
         """The TFs in the module's pairs, strongest first; without pairs, those that belong mainly to it."""

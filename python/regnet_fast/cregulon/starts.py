@@ -48,7 +48,7 @@ def _descend(factors: list[np.ndarray], w: np.ndarray, h: np.ndarray, n_sweeps: 
     Returns each start's squared error, less the energy of the matrix.
     """
     for moving, fixed in [(w, h), (h, w)] * n_sweeps:
-        pulls = fixed.reshape(-1, fixed.shape[2])
+        pulls: np.ndarray = fixed.reshape(-1, fixed.shape[2])
         for factor in factors:
             pulls = pulls @ factor
         pulls, gram = pulls.reshape(fixed.shape), fixed @ fixed.mT

@@ -72,8 +72,8 @@ def association_map(
     ax.add_collection(
         LineCollection(list(lines), linewidths=widths, colors=palette[module], alpha=0.5, zorder=1)
     )
-    ax.scatter(*module_xy.T, s=110, c=palette, marker="D", edgecolors="white", zorder=2)
-    ax.scatter(*group_xy.T, s=30, c="0.25", edgecolors="white", zorder=3)
+    ax.scatter(module_xy[:, 0], module_xy[:, 1], s=110, c=palette, marker="D", edgecolors="white", zorder=2)
+    ax.scatter(group_xy[:, 0], group_xy[:, 1], s=30, c="0.25", edgecolors="white", zorder=3)
     label_points(ax, np.vstack([module_xy, group_xy]), [*a.columns, *a.index], n_bold=a.shape[1])
     return ax
 

@@ -28,7 +28,12 @@ def module_graph(result: "CRegulonResult", module: str, *, n_tfs: int = 20, ax: 
     ax.add_collection(LineCollection(list(xy[ends]), linewidths=widths, colors="0.6", alpha=0.35, zorder=1))
     color = style.colors(result.n_modules)[result.membership.columns.get_loc(module)]
     ax.scatter(
-        *xy.T, s=20 + 130 * result.membership.loc[tfs, module], color=color, edgecolors="white", zorder=2
+        xy[:, 0],
+        xy[:, 1],
+        s=20 + 130 * result.membership.loc[tfs, module],
+        color=color,
+        edgecolors="white",
+        zorder=2,
     )
     label_points(ax, xy, list(tfs))
     ax.set_title(f"{module}: {len(pairs)} significant pairs among its leading TFs", fontsize=10)

@@ -22,14 +22,31 @@ def modules_numpy(
     return factorize_float32(effects, start, np.full((len(esi), n_modules), 1 / n_modules), n_iter)[0]
 
 
+def targets_numpy(
+    networks: Sequence[np.ndarray], x: np.ndarray, workers: Workers
+) -> list[tuple[np.ndarray, np.ndarray]]:
+    """Each group's gene x module scores, and the weights of its strongest hundredth of edges."""
+    return list(workers.map(_targets, networks, x))
+
+
+def _targets(scores: np.ndarray, x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    flat, count = scores.ravel(), scores.size // 100
+    strongest = flat[np.flatnonzero(flat >= np.partition(flat, -count)[-count])]
+    return _standardized(scores).T @ x / 2, strongest[np.argsort(-strongest)]
+
+
 def _csi(scores: np.ndarray) -> np.ndarray:
+    z = _z_scores(_standardized(scores))
+    return csi_numpy(z @ z.T / z.shape[1])
+
+
+def _standardized(scores: np.ndarray) -> np.ndarray:
+    """Twice Z."""
     y = scores + 1
     np.log(y, out=y)  # log is vectorised on more processors than log1p
     z = _z_scores(y.copy())
     z += _z_scores(y.T).T
-    np.maximum(z, 0, out=z)
-    z = _z_scores(z)
-    return csi_numpy(z @ z.T / z.shape[1])
+    return np.maximum(z, 0, out=z)
 
 
 def _z_scores(rows: np.ndarray) -> np.ndarray:

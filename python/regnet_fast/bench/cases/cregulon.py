@@ -8,9 +8,14 @@ import numpy as np
 from scipy import sparse
 
 from ... import cregulon, datasets
+from ...cregulon.given import given_networks
+from ...cregulon.given_expression import given_specificity
+from ...cregulon.options import Options
 from ...cregulon.peca import GroupState, Peca
+from ...cregulon.pipeline import networks_to_modules
+from ...io import LeftOut
 from ...runtime import Workers
-from ..baselines.cregulon import modules_numpy, peca_scipy, peca_scipy_dense
+from ..baselines.cregulon import modules_numpy, peca_scipy, peca_scipy_dense, targets_numpy
 from ..contest import Baseline, Contest, Scale
 
 # groups, TFs, genes, modules
@@ -26,37 +31,49 @@ _LINKS_A_GENE, _SHARE_BOUND, _SHARE_OPEN = 25, 0.05, 0.6
 
 def contests(scale: Scale, *, n_threads: int, device: str) -> Iterator[Contest]:
     if device == "cpu":
-        yield _modules_contest(*_NETWORKS[scale], n_threads)
+        yield from _network_contests(*_NETWORKS[scale], n_threads)
         yield _peca_contest(*_MULTIOMES[scale], Workers(n_threads))
 
 
-def _modules_contest(n_groups: int, n_tfs: int, n_genes: int, n_modules: int, n_threads: int) -> Contest:
-    """Ours is the whole public call, with pairs and sub-networks; the baseline stops at the modules."""
+def _network_contests(
+    n_groups: int, n_tfs: int, n_genes: int, n_modules: int, n_threads: int
+) -> Iterator[Contest]:
+    """As far as the modules, and then the whole call, which also finds pairs, target scores and edges."""
     planted = datasets.planted_networks(n_modules=n_modules, n_groups=n_groups, n_tfs=n_tfs, n_genes=n_genes)
-    ours = partial(
-        cregulon.fit_networks,
-        planted.networks,
-        expression=planted.expression,
-        n_modules=n_modules,
-        n_threads=n_threads,
+    size, workers = f"K={n_groups} M={n_tfs} genes={n_genes} L={n_modules}", Workers(n_threads)
+    networks, left_out = given_networks(planted.networks, LeftOut()), LeftOut()
+    esi = given_specificity(planted.expression, networks, workers, left_out)
+
+    def to_modules() -> cregulon.CRegulonResult:
+        return networks_to_modules(networks, esi, Options(n_modules=n_modules), workers, left_out)[0]
+
+    matrices = [network.to_numpy() for network in planted.networks.values()]
+    baseline = partial(modules_numpy, matrices, esi.to_numpy(), n_modules, to_modules().n_iter, workers)
+    yield Contest(
+        "cregulon networks to modules", size, to_modules, [Baseline("NumPy float32", baseline)], _same_modules
     )
-    known = ours()
-    assert known.specificity is not None
-    networks, esi = (
-        [network.to_numpy() for network in planted.networks.values()],
-        known.specificity.to_numpy(),
-    )
-    return Contest(
+    yield Contest(
         "cregulon.fit_networks",
-        f"K={n_groups} M={n_tfs} genes={n_genes} L={n_modules}",
-        ours,
-        [
-            Baseline(
-                "NumPy float32",
-                partial(modules_numpy, networks, esi, n_modules, known.n_iter, Workers(n_threads)),
-            )
-        ],
-        _same_modules,
+        size,
+        partial(
+            cregulon.fit_networks,
+            planted.networks,
+            expression=planted.expression,
+            n_modules=n_modules,
+            n_threads=n_threads,
+        ),
+        [Baseline("NumPy float32", lambda: targets_numpy(matrices, baseline(), workers))],
+        _same_targets,
+    )
+
+
+def _same_targets(result: cregulon.CRegulonResult, targets: list[tuple[np.ndarray, np.ndarray]]) -> bool:
+    assert result.target_scores is not None
+    weights = result.network.groupby("group", observed=True)["weight"]
+    return all(
+        np.allclose(np.sort(ours, axis=1), np.sort(theirs, axis=1), atol=1e-3 * theirs.max())
+        and np.array_equal(edges.iloc[: len(strongest)], strongest[: len(edges)])
+        for ours, (_, edges), (theirs, strongest) in zip(result.target_scores, weights, targets, strict=True)
     )
 
 
