@@ -28,7 +28,7 @@ class SparseEdges:
         self.structure = torch.tensor(adjacency.indptr), torch.tensor(adjacency.indices)
         self.targets = torch.tensor(adjacency.tocoo().row)
         with warnings.catch_warnings(action="ignore", category=UserWarning):  # "CSR support is in beta"
-            self.pattern = self.matrix(torch.zeros(adjacency.nnz))
+            self.pattern = self.matrix(torch.zeros(adjacency.nnz, dtype=torch.float32))
 
     def __call__(self, queries: Tensor, keys: Tensor, values: Tensor, softmax: bool) -> tuple[Tensor, Tensor]:
         return _Attend.apply(queries, keys, values, self, softmax)

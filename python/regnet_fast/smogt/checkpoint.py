@@ -6,6 +6,7 @@ from typing import Any
 
 import torch
 
+from regnet_fast import __version__
 from regnet_fast.io import FilePath
 from regnet_fast.io.archive import read_archive, write_archive
 from regnet_fast.runtime import log
@@ -44,7 +45,7 @@ class Checkpoint:
 
 
 def _digest(graph: Graph, options: list[Any]) -> str:
-    digest = hashlib.sha256(repr(options).encode())
+    digest = hashlib.sha256(repr([__version__, *options]).encode())
     digest.update(graph.nodes.to_csv().encode())
     digest.update(graph.directions.data)
     for edges in (graph.binding, graph.contacts, graph.links, graph.interactions):

@@ -170,5 +170,5 @@ def _logits(z: dict[str, Tensor], relation: str, pairs: Examples) -> Tensor:
 
 
 def _cross_entropy(logits: Tensor, pairs: Examples) -> Tensor:
-    weight = pairs.weight * torch.where(pairs.label > 0, POSITIVE_SHARE, 1 - POSITIVE_SHARE)
+    weight = pairs.weight * (POSITIVE_SHARE * pairs.label + (1 - POSITIVE_SHARE) * (1 - pairs.label))
     return functional.binary_cross_entropy_with_logits(logits, pairs.label, weight, reduction="sum")

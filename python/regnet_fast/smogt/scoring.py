@@ -17,12 +17,16 @@ from regnet_fast.smogt.sampling import HeldOut
 
 Evidence = dict[str, np.ndarray]
 
-# Hidden edges cannot teach how far to trust the prior itself, nor that a site at a crowded peak is often
-# indirect; and a very noisy prior understates correlation. Non-edges are matched in distance, while
-# contacts grow rarer in proportion to it.
+# What hidden edges cannot teach, since they come from the prior itself.
 _CONSTANT = {
-    "TF-CRE": {"prior": 5.0, "prior_score": 0.4, "crowding": -0.5, "strong_correlation": 1.0},
-    "CRE-CRE": {"prior": 4.0, "distance": -1.0},
+    "TF-CRE": {
+        "prior": 5.0,
+        "prior_score": 0.4,
+        "strong_correlation": 1.0,  # a prior of mostly false sites understates correlation
+        "crowding": -1.0,  # a site at a peak that every factor visits is often indirect
+        "openness": 0.35,  # sites that the prior's cells lack lie where these cells are open
+    },
+    "CRE-CRE": {"prior": 4.0, "distance": -1.0},  # contacts grow rarer in proportion to distance
 }
 # A prior that was made from correlations cannot judge them.
 _DERIVED = {
@@ -52,7 +56,8 @@ class Scorer:
             "graph": z[cres + first] @ z[tfs].T,
             "prior": bound - 0.5,
             "prior_score": self._prior_scores[cres][:, tfs].toarray(),
-            "crowding": np.log(
+            "crowding": self._crowding_share * np.log((1 + others) / (1 + self._usual_factors)),
+            "openness": self.graph.traits[cres, :1] * (1 - bound),
                 (1 + others) / np.float32(1 + self.graph.binding.nnz / len(self.graph.traits))
             ),
         }
@@ -82,6 +87,16 @@ class Scorer:
         return {
             name: dict(zip(rows["evidence"], rows["weight"].tolist(), strict=True)) for name, rows in groups
         }
+
+    @property
+    def _usual_factors(self) -> float:
+        return self.graph.binding.nnz / self.graph.binding.shape[0]
+
+    @cached_property
+    def _crowding_share(self) -> float:
+        """How much of the variance in the CREs' numbers of factors is beyond chance."""
+        variance = float(np.diff(self.graph.binding.indptr).var())
+        return 1 - self._usual_factors / max(variance, self._usual_factors)
 
     @cached_property
     def _prior_scores(self) -> sparse.csr_array:

@@ -42,7 +42,7 @@ def train(
     graph: Graph, *, attention: str, max_steps: int, checkpoint: FilePath | None, device: str, rng: int
 ) -> Trained:
     """Each step's random numbers depend only on the seed and the step, so a resumed run repeats exactly."""
-    with one_thread():
+    with one_thread(), torch.enable_grad():
         lessons, genome, generator = (
             Lessons(graph, device),
             whole_genome(graph),
@@ -53,7 +53,7 @@ def train(
         )
         exam, seen = lessons.lesson(region, examples), without(genome, region.cres, examples)
         learner = Learner(lessons.new_model(attention, generator))
-        saved = Checkpoint(checkpoint, graph, [attention, rng])
+        saved = Checkpoint(checkpoint, graph, [attention, int(rng)])
         history = saved.restore(learner.state())
         for done in track(range(len(history) * CHECK_EVERY, max_steps, CHECK_EVERY), "training"):
             if _has_settled(history):
