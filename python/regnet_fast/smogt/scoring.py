@@ -58,8 +58,6 @@ class Scorer:
             "prior_score": self._prior_scores[cres][:, tfs].toarray(),
             "crowding": self._crowding_share * np.log((1 + others) / (1 + self._usual_factors)),
             "openness": self.graph.traits[cres, :1] * (1 - bound),
-                (1 + others) / np.float32(1 + self.graph.binding.nnz / len(self.graph.traits))
-            ),
         }
         return self._weigh("TF-CRE", evidence)
 
