@@ -9,9 +9,9 @@ from scipy import sparse
 from ...smogt.attention import Edges
 from ...smogt.features import no_markers
 from ...smogt.graph import Graph, adjacency, undirected
+from ...smogt.learner import Learner
 from ...smogt.lessons import Lessons
 from ...smogt.sampling import hide_edges, whole_genome
-from ...smogt.training import Learner
 
 _CHROMOSOMES = 20
 
