@@ -1,7 +1,8 @@
 """From files to the scores of 700 seeds on 116,000 nodes: this library against `multixrank`, on one thread.
 
-MultiXrank reads the files and builds its matrix once, as HuMMuS has it do. A few of its walks are timed,
-and stand for the rest. Times are CPU seconds. Needs `pip install multixrank`, and some minutes.
+MultiXrank reads the files once, and a few of its seeds stand for the rest, in three ways: by its own call,
+which builds the matrix anew; with one matrix and a ranking table for each seed; and as the bare iteration.
+Times are CPU seconds. Needs `pip install multixrank`, and two minutes.
 """
 
 import time
@@ -28,24 +29,31 @@ def set_up(config):
     return peer, TransitionMatrix(peer.multiplexall_obj, links, peer.lamb).transition_matrixcoo
 
 
-def walk_from(seed, peer, moves):
-    start = np.zeros(moves.shape[0])
+def iterate(seed, peer, moves):
+    start = np.zeros((moves.shape[0], 1))
     start[seed] = 1
-    return peer._Multixrank__random_walk_restart(start, moves, peer.r)[-1]
+    return peer._Multixrank__random_walk_restart(start, moves, peer.r)
 
 
 with TemporaryDirectory() as folder:
     config = write_network(Path(folder), LAYERS["paper"])
     ours, our_seconds = timed(lambda: from_files(config, n_threads=1))
     (peer, moves), set_up_seconds = timed(lambda: set_up(config))
-theirs, walk_seconds = timed(lambda: [walk_from(seed, peer, moves) for seed in range(TIMED_SEEDS)])
+walks, walk_seconds = timed(lambda: [iterate(seed, peer, moves) for seed in range(TIMED_SEEDS)])
+_, table_seconds = timed(lambda: [peer._Multixrank__random_walk_rank_lst_to_df(walk) for walk in walks])
+_, call_seconds = timed(peer.random_walk_rank)
 
 tfs, _, genes = peer.multiplexall_node_list2d
-error = np.abs(ours.loc[tfs[:TIMED_SEEDS], genes].to_numpy() - theirs).sum(axis=1) / np.sum(theirs, axis=1)
-their_seconds = set_up_seconds + walk_seconds / TIMED_SEEDS * len(ours)
+theirs = np.array([walk[-1].ravel() for walk in walks])
+error = np.abs(ours.loc[tfs[:TIMED_SEEDS], genes].to_numpy() - theirs).sum(axis=1) / theirs.sum(axis=1)
 print(f"{len(ours)} seeds, {moves.shape[0]:,} nodes, {moves.nnz:,} edges")
-print(f"regnet_fast  {our_seconds:8.2f} s")
-print(
-    f"multixrank   {their_seconds:8.2f} s ({set_up_seconds:.1f} s, then {walk_seconds / TIMED_SEEDS:.3f} s a seed)"
-)
-print(f"ratio {their_seconds / our_seconds:.0f}; largest relative L1 difference {error.max():.1e}")
+print(f"largest relative L1 difference: {error.max():.1e}")
+print(f"regnet_fast: {our_seconds:.2f} s; multixrank's set-up: {set_up_seconds:.1f} s")
+each_seed = {
+    "its own call": call_seconds,
+    "one matrix": (walk_seconds + table_seconds) / TIMED_SEEDS,
+    "bare iteration": walk_seconds / TIMED_SEEDS,
+}
+for name, seconds in each_seed.items():
+    total = set_up_seconds + seconds * len(ours)
+    print(f"multixrank, {name}: {total:.0f} s, {total / our_seconds:.0f} times as long")

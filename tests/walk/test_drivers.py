@@ -34,6 +34,13 @@ def test_a_specific_regulator_outranks_a_hub_and_a_lucky_tiny_regulon():
     assert table.loc["driver", ["rank", "n_targets"]].tolist() == [1, 40]
 
 
+def test_of_two_tfs_with_the_same_targets_the_one_that_is_a_marker_leads():
+    twins = [regulon(tf, GENES[:30]) for tf in ("quiet", "raised")]
+    table = walk.drivers(pd.concat([background(0), *twins]), marked([*GENES[:30], "raised"]))
+    assert table["tf"][:2].tolist() == ["raised", "quiet"]
+    assert table["priority"][:2].tolist() == pytest.approx([3 * table["z"][1], table["z"][1]])
+
+
 def test_the_score_is_the_walk_against_the_arrows():
     network = pd.concat([regulon("A", ["x", "y"], [1.0, 2.0]), regulon("B", ["x", "A"], [3.0, 1.0])])
     scores = walk.drivers(network, marked(["x", "y"])).set_index("tf")["score"]

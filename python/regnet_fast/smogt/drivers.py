@@ -8,6 +8,7 @@ import pandas as pd
 
 from regnet_fast import walk
 from regnet_fast.io import LeftOut, Table, match_names, read_names
+from regnet_fast.pp import profile_markers
 from regnet_fast.smogt.result import SmogtResult
 from regnet_fast.walk.drivers import marker_walk, read_markers
 
@@ -79,9 +80,10 @@ def drivers(
 
     Returns
     -------
-    ``group, tf`` (or ``cre``), ``score, z, p_value, fdr, rank``, best first in each group. `score` is the
-    walk's probability, which favours hubs. The ranking is by `z`, which sets it against random genes
-    with as many CREs as the markers have.
+    ``group, tf`` (or ``cre``), ``rank, priority, z, log2fc, score, p_value, fdr``, best first in each group.
+    `score` is the walk's probability, which favours hubs; `z` sets it against random genes with as many
+    edges as the markers have. `log2fc` is the node's own, where it is a marker, and the ranking is by
+    `priority`, which is ``z * (1 + log2fc)``.
     """
     if kind not in _UPSTREAM_JUMPS:
         raise ValueError(f"kind must be 'tf' or 'cre', not {kind!r}.")
@@ -89,7 +91,18 @@ def drivers(
     genes = network["gene"].nodes
     found = match_names(seeds["gene"], genes, "marker genes")
     LeftOut().add("markers", "not in the network", seeds["gene"][found < 0])
-    seeds = seeds.assign(gene=genes[found])[found >= 0]
+    seeds = seeds.assign(gene=genes[found])[found >= 0].drop_duplicates(["group", "gene"])
+    if kind == "cre":
+        seeds = pd.concat([seeds, _opened_cres(result)])
     jumps = np.transpose(_UPSTREAM_JUMPS[kind])
     table = marker_walk(network, seeds, "gene", kind, jumps=jumps, n_threads=n_threads, device=device)
     return table.rename(columns={"node": kind})
+
+
+def _opened_cres(result: SmogtResult) -> pd.DataFrame | None:
+    """The CREs that are markers themselves, if the fit knew the groups."""
+    groups, opening = result.metacells["group"], result.accessibility
+    if groups.nunique() < 2:
+        return None
+    table = profile_markers(opening.to_numpy(), groups, opening.columns, n_markers=None)
+    return table[["group", "gene", "log2fc"]].astype({"group": str})

@@ -38,8 +38,9 @@ def drivers(
 
     Returns
     -------
-    ``group, tf, score, z, p_value, fdr, rank, n_targets``, best first in each group. `score` is the
-    walk's probability, which favours hubs. The ranking is by `z`, which does not.
+    ``group, tf, rank, priority, z, log2fc, score, p_value, fdr, n_targets``, best first in each group.
+    `score` is the walk's probability, which favours hubs, and `z` corrects it for degree. `log2fc` is the
+    TF's own, where it is a marker. The ranking is by `priority`, which is ``z * (1 + log2fc)``.
     """
     edges, left_out = read_network(network), left_out or LeftOut()
     seeds = read_markers(markers)
@@ -60,7 +61,7 @@ def drivers(
         unused += genes["gene"][~usable].tolist()
         if usable.any():
             table = marker_walk(
-                graph, genes[usable], "gene", "tf", restart=restart, n_threads=n_threads, device=device
+                graph, genes, "gene", "tf", restart=restart, n_threads=n_threads, device=device
             )
             n_targets = pd.Series(np.diff(graph.links["gene", "tf"].indptr), graph["tf"].nodes)
             tables.append(table.assign(n_targets=n_targets[table["node"]].to_numpy()))
@@ -99,21 +100,21 @@ def marker_walk(
     n_threads: int | None = None,
     device: str = "cpu",
 ) -> pd.DataFrame:
-    """Score the nodes of `output` by a walk from each group's markers, which are nodes of `source`.
+    """Score the nodes of `output` by a walk from those of each group's markers that are nodes of `source`.
 
     The null replaces each marker by a random node of like degree. A walk is linear in its restarts, so
     one walk from every node gives the null's mean, variance and skew exactly, with no sampling.
 
     Returns
     -------
-    ``group, node, score, z, p_value, fdr, rank``, best first in each group.
+    ``group, node, rank, priority, z, log2fc, score, p_value, fdr``, best first in each group.
     """
     from scipy.stats import false_discovery_control
 
-    codes, groups = pd.factorize(markers["group"])
     genes, nodes = network[source].nodes, network[output].nodes
-    weights = np.zeros((len(genes), len(groups)))
-    weights[genes.get_indexer(markers["gene"]), codes] = markers["log2fc"]
+    groups = pd.Index(markers.loc[markers["gene"].isin(genes), "group"].unique())
+    folds = markers.pivot(index="gene", columns="group", values="log2fc")[groups]
+    weights, own = (np.nan_to_num(folds.reindex(names).to_numpy()) for names in (genes, nodes))
     weights /= weights.sum(axis=0)
     bins = _degree_bins(network, source)
 
@@ -131,12 +132,14 @@ def marker_walk(
     mean, variance, skew = (k @ (bins.T @ weights**power) for power, k in enumerate(cumulants, start=1))
     z = _normal_score(score, mean, variance, skew)
     p_value = special.ndtr(-z)
-    order = np.lexsort((-score, -z), axis=0)
-    columns = {"score": score, "z": z, "p_value": p_value, "fdr": false_discovery_control(p_value, axis=0)}
+    priority = z * np.where(z > 0, 1 + own, 1)
+    order = np.lexsort((-score, -priority), axis=0)
+    columns = {"priority": priority, "z": z, "log2fc": own, "score": score, "p_value": p_value}
+    columns["fdr"] = false_discovery_control(p_value, axis=0)
     return pd.DataFrame(
         {"group": groups.repeat(len(nodes)), "node": nodes[order.T.ravel()]}
-        | {name: np.take_along_axis(values, order, axis=0).T.ravel() for name, values in columns.items()}
         | {"rank": np.tile(np.arange(1, len(nodes) + 1), len(groups))}
+        | {name: np.take_along_axis(values, order, axis=0).T.ravel() for name, values in columns.items()}
     )
 
 

@@ -3,6 +3,7 @@
 import csv
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -31,29 +32,35 @@ class Edges:
     weighted: bool | None = None
 
 
+class Ends(NamedTuple):
+    """One end of each edge: ``names[codes]``."""
+
+    codes: np.ndarray
+    names: np.ndarray
+
+
 @dataclass(frozen=True)
 class EdgeList:
     """Checked edges. `weights` is None where all weigh the same."""
 
     name: str
-    sources: pd.Categorical
-    targets: pd.Categorical
+    sources: Ends
+    targets: Ends
     weights: np.ndarray | None
     directed: bool
 
-    def nodes(self, *, self_loops: bool) -> pd.Index:
+    def nodes(self, *, self_loops: bool) -> set[str]:
         """The names in the list; without `self_loops`, not those that occur only in a row ``u u``."""
-        names = self.sources.categories.union(self.targets.categories, sort=False)
         if self_loops:
-            return names
-        first, second = self.positions(names, names)
+            return {*self.sources.names, *self.targets.names}
+        first, second = (ends.names[ends.codes] for ends in (self.sources, self.targets))
         real = first != second
-        return names[np.bincount(np.r_[first[real], second[real]], minlength=len(names)) > 0]
+        return {*first[real], *second[real]}
 
     def positions(self, sources: pd.Index, targets: pd.Index) -> tuple[np.ndarray, np.ndarray]:
         """Where each edge's source is in `sources` and its target in `targets`, or -1."""
         first, second = (
-            known.get_indexer(ends.categories).astype(np.int32)[ends.codes]
+            known.get_indexer(pd.Index(ends.names, dtype=object)).astype(np.int32)[ends.codes]
             for known, ends in ((sources, self.sources), (targets, self.targets))
         )
         return first, second
@@ -103,14 +110,14 @@ def _read_file(path: Path, weighted: bool | None) -> pd.DataFrame:
         return pd.DataFrame(columns=range(3))
 
 
-def _ends(column: pd.Series, name: str) -> pd.Categorical:
+def _ends(column: pd.Series, name: str) -> Ends:
     codes, distinct = pd.factorize(column)
-    names = pd.Index([str(node) for node in distinct.tolist()], dtype=object)
+    names = np.asarray(distinct, dtype=object)
+    if pd.api.types.infer_dtype(names) != "string":
+        names = np.array([str(node) for node in names], dtype=object)
     if (codes < 0).any() or (names == "").any():
         raise ValueError(f"An edge of {name} lacks a node's name. Remove such rows.")
-    if names.has_duplicates:  # 1 and "1" in one column
-        return pd.Categorical(names[codes])
-    return pd.Categorical.from_codes(codes, names, validate=False)
+    return Ends(codes, names)
 
 
 def _weights(column: pd.Series, name: str) -> np.ndarray:

@@ -96,7 +96,7 @@ def multilayer(
         tables = given if isinstance(given, list | tuple) else [given]
         layers = [read_edges(table, f"{name}_{n}") for n, table in enumerate(tables, start=1)]
         declared = [layer.nodes(self_loops=self_loops) for layer in layers]
-        names = sorted({*map(str, nodes.get(name, ()))}.union(*(index.tolist() for index in declared)))
+        names = sorted({*map(str, nodes.get(name, ()))}.union(*declared))
         built[name] = _multiplex(
             name, pd.Index(names, dtype=object), layers, delta.get(name, 0.5), tau.get(name)
         )
@@ -153,8 +153,8 @@ def _link(edges: EdgeList, sources: pd.Index, targets: pd.Index, left_out: LeftO
         ends, known = np.where(swap, swapped, ends), known | known_swapped
     if len(known) and not known.any():
         raise ValueError(
-            f"No edge of {edges.name} joins known nodes: the first is {edges.sources[0]!r} to "
-            f"{edges.targets[0]!r}, but the nodes have names such as {sources[0]!r} and {targets[0]!r}."
+            f"No edge of {edges.name} joins known nodes: the first is {edges.sources.names[0]!r} to "
+            f"{edges.targets.names[0]!r}, but the nodes have names such as {sources[0]!r} and {targets[0]!r}."
         )
     left_out.add(f"edges of {edges.name}", "they name an unknown node", int((~known).sum()))
     return edges.matrix(ends[1], ends[0], known, (len(targets), len(sources)))
