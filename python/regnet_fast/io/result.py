@@ -4,6 +4,7 @@ import dataclasses
 import platform
 import sys
 from dataclasses import dataclass, field
+from functools import cache
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -20,14 +21,19 @@ from .text import FilePath
 _LIBRARIES = ("numpy", "scipy", "pandas", "anndata", "sklearn", "torch")
 
 
-def current_versions() -> dict[str, str]:
+@cache
+def _version(distribution: str) -> str:
     from importlib.metadata import version
 
+    return version(distribution)
+
+
+def current_versions() -> dict[str, str]:
     loaded = [{"sklearn": "scikit-learn"}.get(name, name) for name in _LIBRARIES if name in sys.modules]
     return {
         "regnet_fast": __version__,
         "python": platform.python_version(),
-        **{name: version(name) for name in loaded},
+        **{name: _version(name) for name in loaded},
     }
 
 

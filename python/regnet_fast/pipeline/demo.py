@@ -34,6 +34,6 @@ def demo(out: Path, *, rng: int = 0, **options: Any) -> pd.DataFrame:
         membership=result.cregulon.membership,
         edges=result.simic.edges,
         rewiring=result.simic.dissimilarity["rewiring"],
-        drivers=result.drivers.drivers.assign(score=lambda table: table["z"]),
+        drivers=result.drivers.drivers.assign(score=lambda table: table["priority"]),
         binding=result.smogt and result.smogt.binding_scores(result.smogt.names("TF")),
     )

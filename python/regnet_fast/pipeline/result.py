@@ -15,7 +15,7 @@ class Drivers(Result):
     Attributes
     ----------
     drivers
-        ``group, tf, score, z, p_value, fdr, rank, n_targets``, best first in each group.
+        ``group, tf, score, z, priority, p_value, fdr, rank, n_targets``, best first in each group.
     markers
         The genes from which the walks started.
     """

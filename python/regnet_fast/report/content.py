@@ -98,7 +98,7 @@ def plots(run: Any) -> list[Plot]:
 def tables(run: Any) -> list[Table]:
     wanted = [
         ("simic", "dissimilarity", "Change of each TF between states", None),
-        ("drivers", "drivers", "Drivers", "z"),
+        ("drivers", "drivers", "Drivers", "priority"),
         ("cregulon", "membership", "Membership of TFs in modules", None),
         ("cregulon", "association", "Modules by group", None),
         ("cregulon", "pairs", "TF pairs of each module", "effect"),
@@ -112,7 +112,7 @@ def tables(run: Any) -> list[Table]:
             frame = getattr(result, name)
             frame = frame.reset_index(drop=not any(frame.index.names), allow_duplicates=True)
             if ranked_by is not None:
-                strength = None if ranked_by == "z" else abs
+                strength = None if ranked_by == "priority" else abs
                 frame = frame.sort_values(ranked_by, key=strength, ascending=False, kind="stable")
             found.append(Table(title, f"{stage}/{name}.tsv", frame))
     return found
