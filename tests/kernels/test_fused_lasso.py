@@ -98,7 +98,7 @@ def test_singular_gram_matrices(device, solver, lambda2, edit):
     assert_certified(problem, solve(problem, solver=solver, device=device))
 
 
-@pytest.mark.parametrize("seed", range(150))
+@pytest.mark.parametrize("seed", [*range(150), 1237, 1268, 2226])  # the last three drift for long
 def test_any_problem_ends_certified(seed):
     rng = np.random.default_rng(seed)
     n_states, n_features = rng.choice([2, 2, 3, 9]), rng.integers(5, 45)

@@ -29,7 +29,8 @@ struct LassoSolution {
   double* gap;      // (targets), relative; NaN where no data could have given the target's moments
 };
 
-// A target's result depends neither on the other targets nor on the number of threads.
+// A target's result depends neither on the other targets nor on the number of threads. Throws
+// std::invalid_argument if a Gram matrix is not symmetric and positive semi-definite.
 void fused_lasso(const LassoProblem& problem, LassoSolver solver, LassoSolution solution, Team& team);
 
 }  // namespace regnet

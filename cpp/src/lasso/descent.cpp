@@ -81,9 +81,9 @@ class Tile {
     }
   }
 
-  // Hands in each target as soon as it is certified, so that it does not depend on its neighbours, and all of
-  // them if this is the last time. Returns whether none is left.
-  bool hand_in(bool last_time) {
+  // Hands in each target as soon as it is done, so that it does not depend on its neighbours. Returns whether
+  // none is left.
+  bool hand_in(int n_sweeps) {
     const LassoProblem& problem = descent_.problem;
     const auto certificates = certify();
     bool all_done = true;
@@ -91,7 +91,7 @@ class Tile {
       if (done_[lane]) continue;
       const Index target = targets_[lane];
       const double gap = certificates[lane].relative_gap(problem.energy[target], problem.lambda1 / 2);
-      done_[lane] = last_time || !(gap > problem.tol);
+      done_[lane] = !descent_.goes_on(gap, n_sweeps);
       all_done &= done_[lane];
       if (!done_[lane]) continue;
       descent_.solution.gap[target] = gap;
@@ -154,7 +154,7 @@ void descend_on_cpu(const Descent& descent, Team& team) {
   team.for_each(ceil_div(n_targets, kWidth), [&](Index task, int) {
     Tile tile(descent,
               {&descent.targets[task * kWidth], std::size_t(std::min(kWidth, n_targets - task * kWidth))});
-    for (int n_sweeps = 0; !tile.hand_in(n_sweeps >= descent.max_sweeps); n_sweeps += kSweepsPerCertificate) {
+    for (int n_sweeps = 0; !tile.hand_in(n_sweeps); n_sweeps += kSweepsPerCertificate) {
       for (int sweep = 0; sweep < kSweepsPerCertificate; ++sweep) {
         team.checkpoint();
         tile.sweep();

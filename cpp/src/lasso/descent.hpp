@@ -1,6 +1,7 @@
 // Proximal block coordinate descent: a block is a state, and many targets move together.
 #pragma once
 
+#include <cmath>
 #include <functional>
 #include <vector>
 
@@ -16,7 +17,13 @@ struct Descent {
   const std::vector<double>& steps;  // (states, features)
   const std::vector<Index>& targets;
   int max_sweeps;
+  bool impatient;  // leaves a target to another solver once it falls far behind the pace that max_sweeps asks
   LassoSolution solution;
+
+  bool goes_on(double gap, int n_sweeps) const {
+    const double due = std::pow(problem.tol, (n_sweeps - 0.1 * max_sweeps) / (2 * max_sweeps));
+    return gap > problem.tol && n_sweeps < max_sweeps && !(impatient && gap > due && due < 1);
+  }
 };
 
 // Steps whose inverses, as a diagonal matrix, lie above each block of the Hessian.

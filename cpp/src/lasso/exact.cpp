@@ -1,13 +1,15 @@
 #include "lasso/exact.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 namespace regnet::lasso {
 namespace {
 
 constexpr Index kLargestJointSupport = 4096;  // its factor takes 134 MB
 constexpr int kMaxSweeps = 20'000;
-constexpr int kRefactorings = 3;
+constexpr double kFastestProgress = 30;  // that a sweep is likely to make; the gap is not looked at sooner
+constexpr int kAttempts = 3;
 
 // Whether one factor for all states costs no more than the sweeps so far have. Changing over then wastes at
 // most half of the time, whichever way would have been the better.
@@ -19,11 +21,16 @@ bool joint_factor_is_due(const Hessian& hessian, Index support, int n_sweeps) {
 }  // namespace
 
 ExactSolver::ExactSolver(const Hessian& hessian, LazyInverse& inverse, Index max_support, Team& team)
-    : hessian_(hessian), inverse_(inverse), max_support_(max_support), team_(team), joint_(hessian, team) {
+    : hessian_(hessian),
+      inverse_(inverse),
+      max_support_(max_support),
+      team_(team),
+      joint_(hessian, team),
+      anderson_(hessian.length(), hessian.loops) {
   if (hessian.n_states == 1 || (hessian.n_states == 2 && hessian.ties->any())) return;
   states_.reserve(hessian.n_states);
   for (Index state = 0; state < hessian.n_states; ++state) states_.emplace_back(hessian.block(state), team);
-  for (auto* vector : {&ahead_, &before_, &linear_}) vector->resize(hessian.length());
+  for (auto* vector : {&ahead_, &residual_, &linear_}) vector->resize(hessian.length());
   total_.resize(hessian.stride);
 }
 
@@ -41,7 +48,9 @@ bool ExactSolver::try_dual(Target& target) {
 
 double ExactSolver::solve_jointly(Target& target, bool dual_tried) {
   double gap = dual_tried ? target.certify(hessian_) : kInfinity;
-  for (int attempt = 0; attempt < kRefactorings && gap > target.tol; ++attempt) {
+  for (int attempt = 0; attempt < kAttempts && !(gap <= target.tol); ++attempt) {
+    // A new factor sheds the rounding of the old one. The last attempt also sheds a start that went astray.
+    if (attempt == kAttempts - 1 || std::isnan(gap)) std::ranges::fill(target.weights, 0.0);
     joint_.start(target, 0);
     const bool grows = !dual_tried && !joint_.solve(target.cross.data(), hessian_.n_weights() / 4);
     dual_tried = true;
@@ -54,7 +63,7 @@ double ExactSolver::solve_jointly(Target& target, bool dual_tried) {
 }
 
 // A factor for each state is n_states^2 times cheaper than one for all. The states are solved in turn, each
-// exactly and given the others, with momentum.
+// exactly and given the others. Should that be slow to converge, one factor finishes the work.
 double ExactSolver::solve_by_states(Target& target, bool dual_tried) {
   for (Index state = 0; state < hessian_.n_states; ++state) {
     states_[state].start(target, state * hessian_.stride);
@@ -62,42 +71,42 @@ double ExactSolver::solve_by_states(Target& target, bool dual_tried) {
   const bool grows = !dual_tried && !states_[0].solve(target.cross.data(), hessian_.n_features / 4);
   if (grows && try_dual(target)) return solve_jointly(target, true);
   ahead_ = target.weights;
-  momentum_ = {};
-  for (int sweep = 1; sweep <= kMaxSweeps; ++sweep) {
+  anderson_.forget();
+  for (int sweep = 1, next_estimate = 1;; ++sweep) {
     team_.checkpoint();
-    if (!sweep_states(target)) break;
-    if (!(estimate_gap(target) > target.tol / 2)) return solve_jointly(target, true);
+    if (!sweep_states(target) || sweep == kMaxSweeps) return target.certify(hessian_);
+    if (sweep == next_estimate) {
+      const double excess = estimate_gap(target) / (0.9 * target.tol);
+      if (!(excess > 1)) break;
+      next_estimate += 1 + int(std::log(std::min(excess, 1e14)) / std::log(kFastestProgress));
+    }
     Index support = 0;
     for (const Primal& state : states_) support += state.support();
-    if (joint_factor_is_due(hessian_, support, sweep)) return solve_jointly(target, true);
+    if (joint_factor_is_due(hessian_, support, sweep)) break;
+
+    anderson_.advance(target.weights.data(), residual_.data(), ahead_.data());
   }
-  return target.certify(hessian_);
+  return solve_jointly(target, true);
 }
 
+// Returns false if a state's support has grown too large.
 bool ExactSolver::sweep_states(Target& target) {
   const Index stride = hessian_.stride;
-  const Buffer<double>& weights = target.weights;
-  before_ = weights;
   hessian_.ties->sum_states(ahead_.data(), stride, total_.data());
-  double uphill = 0;
-  for (Index state = 0, at = 0; state < hessian_.n_states; ++state) {
+  for (Index state = 0, at = 0; state < hessian_.n_states; ++state, at += stride) {
     hessian_.ties->pull(state, &target.cross[at], ahead_.data(), total_.data(), stride, &linear_[at]);
     if (!states_[state].solve(&linear_[at], max_support_)) return false;
-    for (Index i = 0; i < stride; ++i, ++at) {
-      uphill += (ahead_[at] - weights[at]) * (weights[at] - before_[at]);
-      total_[i] += weights[at] - ahead_[at];
-      ahead_[at] = weights[at];
-    }
+    for (Index i = 0; i < stride; ++i)
+      total_[i] += residual_[at + i] = target.weights[at + i] - ahead_[at + i];
+    std::copy_n(&target.weights[at], stride, &ahead_[at]);
   }
-  const double share = momentum_.next(uphill);
-  for (Index i = 0; i < hessian_.length(); ++i) ahead_[i] += share * (weights[i] - before_[i]);
   return true;
 }
 
 // Each state's own gradient lacks only what the other states have changed since it was solved.
 double ExactSolver::estimate_gap(Target& target) {
   const Index stride = hessian_.stride;
-  hessian_.ties->sum_states(target.weights.data(), stride, total_.data());
+
   for (Index state = 0, at = 0; state < hessian_.n_states; ++state, at += stride) {
     double* gradient = &target.gradient[at];
     hessian_.ties->pull(state, &target.cross[at], target.weights.data(), total_.data(), stride, gradient);

@@ -3,6 +3,7 @@
 #include <optional>
 #include <vector>
 
+#include "lasso/anderson.hpp"
 #include "lasso/dual.hpp"
 #include "lasso/primal.hpp"
 
@@ -31,8 +32,8 @@ class ExactSolver {
   Primal joint_;
   std::vector<Primal> states_;
   std::optional<Dual> dual_;
-  Buffer<double> ahead_, before_, linear_, total_;
-  Momentum momentum_;
+  Buffer<double> ahead_, residual_, linear_, total_;
+  Anderson anderson_;
 };
 
 }  // namespace regnet::lasso

@@ -2,8 +2,10 @@
 #include "regnet/fused_lasso.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <memory>
 
+#include "lasso/convexity.hpp"
 #include "lasso/descent.hpp"
 #include "lasso/exact.hpp"
 
@@ -46,10 +48,11 @@ class Chain {
     });
   }
 
-  void descend(const std::function<void(const Descent&, Team&)>& device, int max_sweeps) {
+  void descend(const std::function<void(const Descent&, Team&)>& device, int max_sweeps, bool impatient) {
     const std::vector<Index> targets = pending();
     if (targets.empty()) return;
-    device({problem_, hessian(), step_sizes(hessian(), team_), targets, max_sweeps, solution_}, team_);
+    device({problem_, hessian(), step_sizes(hessian(), team_), targets, max_sweeps, impatient, solution_},
+           team_);
   }
 
   void forget_poor_starts() {
@@ -103,12 +106,14 @@ class Chain {
 
 void run_chain(const std::function<void(const Descent&, Team&)>& descend, bool exact_first,
                const LassoProblem& problem, LassoSolver solver, LassoSolution solution, Team& team) {
+  require_convex(problem, team);
   Chain chain(problem, solution, team);
-  if (solver == LassoSolver::bcd) return chain.descend(descend, kMaxSweeps);
+  if (solver == LassoSolver::bcd) return chain.descend(descend, kMaxSweeps, false);
   if (solver == LassoSolver::automatic) {
     // An active set costs the cube of its size, and a sweep the square of the number of features.
-    if (exact_first) chain.solve_exactly(std::max<Index>(192, problem.n_features / 4));
-    chain.descend(descend, kSweepsBeforeExact);
+    if (exact_first)
+      chain.solve_exactly(std::max(192, int(std::cbrt(50.0 * problem.n_features * problem.n_features))));
+    chain.descend(descend, kSweepsBeforeExact, true);
     chain.forget_poor_starts();
   }
   chain.solve_exactly(problem.n_features);

@@ -35,7 +35,11 @@ void Ties::sum_states(const double* w, Index length, double* total) const {
 void Ties::pull(Index state, const double* base, const double* w, const double* total, Index length,
                 double* out) const {
   const double common = shared;
-  for (Index i = 0; i < length; ++i) out[i] = base[i] + common * (total[i] - w[state * length + i]);
+  if (common > 0) {
+    for (Index i = 0; i < length; ++i) out[i] = base[i] + common * (total[i] - w[state * length + i]);
+  } else if (out != base) {
+    std::copy_n(base, length, out);
+  }
   for (const auto [other, tie] : extra[state]) {
     for (Index i = 0; i < length; ++i) out[i] += tie * w[other * length + i];
   }

@@ -20,6 +20,7 @@ struct Columns {
 };
 
 struct Loops {
+  double (*dot)(const double* a, const double* b, Index length);
   // out -= sum_i factors[i] * rows[i]
   void (*subtract_rows)(const double* const* rows, const double* factors, Index n_rows, Index length,
                         double* out);

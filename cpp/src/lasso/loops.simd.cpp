@@ -12,6 +12,16 @@ constexpr Index kStep = kLanes<double>;
 
 constexpr Index padded(Index n) { return (n + kStep - 1) / kStep * kStep; }
 
+double dot(const double* a, const double* b, Index length) {
+  V sums[4] = {};
+  Index at = 0;
+  for (; at + 4 * kStep <= length; at += 4 * kStep) {
+    for (int v = 0; v < 4; ++v) sums[v] += load(a + at + v * kStep) * load(b + at + v * kStep);
+  }
+  for (; at < length; at += kStep) sums[0] += load(a + at) * load(b + at);
+  return sum_lanes(sums[0] + sums[1] + sums[2] + sums[3]);
+}
+
 // Covers the length in strips of kVectors registers, and what is left in narrower ones.
 template <int kVectors>
 void subtract_strips(const double* const* rows, const double* factors, Index n_rows, Index at, Index length,
@@ -29,7 +39,7 @@ void subtract_strips(const double* const* rows, const double* factors, Index n_r
 
 void subtract_rows(const double* const* rows, const double* factors, Index n_rows, Index length,
                    double* out) {
-  constexpr Index kStreams = 16;  // as many as the prefetcher follows
+  constexpr Index kStreams = 64;  // rows read side by side, a strip of each
   for (Index first = 0; first < n_rows; first += kStreams) {
     subtract_strips<8>(rows + first, factors + first, min(kStreams, n_rows - first), 0, length, out);
   }
@@ -113,7 +123,7 @@ void subtract_product(const double* matrix, Index n, Index stride, const double*
 }  // namespace
 
 lasso::Loops lasso_loops() {
-  return {subtract_rows, project, subtract_outer, section_excess, subtract_product};
+  return {dot, subtract_rows, project, subtract_outer, section_excess, subtract_product};
 }
 
 }  // namespace regnet::REGNET_ISA

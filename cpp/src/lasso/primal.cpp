@@ -8,6 +8,7 @@ namespace regnet::lasso {
 namespace {
 
 constexpr double kRedundantPivot = 1e-11;
+constexpr double kKeptExcess = 0.2;     // of the best candidate's, that a later one must still have
 constexpr Index kRoundsPerWeight = 50;  // only rounding could make the method cycle; this ends it
 constexpr Index kLongRound = 1 << 16;   // multiplications that dwarf a look at the clock
 
@@ -25,10 +26,13 @@ Primal::Primal(const Hessian& hessian, Team& team)
 
 void Primal::start(Target& target, Index offset) {
   threshold_ = target.threshold;
-  tol_ = target.tol;
+
   weights_ = &target.weights[offset];
   std::copy_n(&target.bound[offset], hessian_.length(), bound_.data());
   std::copy_n(&target.cross[offset], hessian_.length(), cross_.data());
+  const double size =
+      std::sqrt(hessian_.loops.dot(cross_.data(), cross_.data(), hessian_.length()) / hessian_.n_weights());
+  slack_ = std::max(threshold_ * std::min(1e-8, target.tol / 100), 2e-15 * size);
   free_.clear();
   for (Index i = 0; i < hessian_.length(); ++i) {
     if (weights_[i] == 0) continue;
@@ -42,26 +46,21 @@ void Primal::start(Target& target, Index offset) {
 }
 
 bool Primal::solve(const double* cross, Index max_support) {
-  double largest = 0;
-  for (Index i = 0; i < hessian_.length(); ++i) {
-    gradient_[i] += cross[i] - cross_[i];
-    cross_[i] = cross[i];
-    largest = std::max(largest, std::abs(cross[i]));
-  }
-  const double slack = std::max(threshold_ * std::min(1e-8, tol_ / 100), 1e-15 * largest);
+  for (Index i = 0, n = hessian_.length(); i < n; ++i) gradient_[i] += cross[i] - cross_[i];
+  std::copy_n(cross, hessian_.length(), cross_.data());
   double last_slope = kInfinity;
   for (Index round = 0; round < kRoundsPerWeight * hessian_.n_weights(); ++round) {
     if (support() > max_support) return false;
     // The members' slopes come from a new linear term or from rounding. What Newton's steps cannot remove is
     // the noise in the gradient, and a smaller excess means nothing.
     const double noise = largest_slope();
-    if (noise > slack && noise < last_slope / 2) {
+    if (noise > slack_ && noise < last_slope / 2) {
       last_slope = noise;
       free_.aim([&](const FreeSet::Member& member) { return slope(member); });
       descend();
     } else {
-      last_slope = noise > slack ? 4 * noise : kInfinity;
-      if (!admit_candidates(std::max(slack, 2 * noise))) break;
+      last_slope = noise > slack_ ? 4 * noise : kInfinity;
+      if (!admit_candidates(std::max(slack_, 2 * noise))) break;
     }
     update_gradient();
   }
@@ -80,7 +79,14 @@ double Primal::largest_slope() const {
 
 void Primal::update_gradient() {
   gradient_ = cross_;
-  hessian_.subtract_product(weights_, gradient_.data(), total_.data());
+  if (hessian_.ties) return hessian_.subtract_product(weights_, gradient_.data(), total_.data());
+  rows_.resize(support());
+  factors_.resize(support());
+  for (Index i = 0; const auto& member : free_.members()) {
+    rows_[i] = hessian_.row(0, member.feature);
+    factors_[i++] = weights_[member.coordinate];
+  }
+  hessian_.loops.subtract_rows(rows_.data(), factors_.data(), support(), hessian_.stride, gradient_.data());
 }
 
 void Primal::list_candidates(double slack) {
@@ -89,7 +95,7 @@ void Primal::list_candidates(double slack) {
   for (Index section = 0; section < std::ssize(excess_); ++section) {
     if (!(excess_[section] > slack)) continue;
     Index i = section * kSection;
-    while (std::abs(gradient_[i]) - bound_[i] != excess_[section]) ++i;
+    while (std::abs(gradient_[i]) - bound_[i] < excess_[section]) ++i;
     candidates_.emplace_back(excess_[section], i);
   }
   std::ranges::sort(candidates_, std::greater{});
@@ -102,7 +108,7 @@ bool Primal::admit_candidates(double slack) {
   bool admitted = false;
   for (const auto& [excess, i] : candidates_) {
     const double gradient = cross_[i] - free_.propose(i, weights_);
-    if (std::abs(gradient) - threshold_ < std::max(slack, candidates_[0].first * 0.3)) continue;
+    if (std::abs(gradient) - threshold_ < std::max(slack, candidates_[0].first * kKeptExcess)) continue;
     admit(i, gradient, gradient - std::copysign(threshold_, gradient));
     descend();
     admitted = true;

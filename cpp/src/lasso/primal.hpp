@@ -36,9 +36,11 @@ class Primal {
   Hessian hessian_;
   Team& team_;
   FreeSet free_;
-  double threshold_ = 0, tol_ = 0;
+  double threshold_ = 0;
+  double slack_ = 0;  // the excess over the threshold that is let pass
   double* weights_ = nullptr;
-  Buffer<double> cross_, gradient_, total_, excess_;
+  Buffer<double> cross_, gradient_, total_, excess_, factors_;
+  std::vector<const double*> rows_;
   Buffer<double> bound_;                              // the target's, but infinite for members
   std::vector<std::pair<double, Index>> candidates_;  // excess over the bound, and coordinate
 };

@@ -1,4 +1,4 @@
-// The certificate and the momentum of every lasso solver, on the CPU and on the GPU.
+// The certificate of every lasso solver, and the descent's rules, on the CPU and on the GPU.
 #pragma once
 
 #include <cmath>

@@ -87,8 +87,7 @@ class Batch {
   void solve(std::span<const Index> targets) {
     targets_ = targets;
     upload();
-    for (int n_sweeps = 0; drop_certified(n_sweeps >= descent_.max_sweeps);
-         n_sweeps += lasso::kSweepsPerCertificate) {
+    for (int n_sweeps = 0; drop_finished(n_sweeps); n_sweeps += lasso::kSweepsPerCertificate) {
       team_.checkpoint();
       for (int i = 0; i < lasso::kSweepsPerCertificate; ++i) sweep();
     }
@@ -161,7 +160,7 @@ class Batch {
   }
 
   // Returns whether any target is left.
-  bool drop_certified(bool last_time) {
+  bool drop_finished(int n_sweeps) {
     if (model_.shared_tie > 0) launch(sum_states, warps(), model_, view(), weights_.data());
     launch(take_gradient<false>, tiles(model_.n_states), model_, view(), 0);
     launch(find_gaps, warps(), model_, view(), gaps_.data());
@@ -169,7 +168,7 @@ class Batch {
     std::vector<int> left;
     for (Index slot = 0; const int i : listed_) {
       const double gap = descent_.solution.gap[targets_[i]] = staged_[slot++];
-      if (gap > descent_.problem.tol && !last_time) left.push_back(i);
+      if (descent_.goes_on(gap, n_sweeps)) left.push_back(i);
     }
     listed_ = std::move(left);
     active_.upload(listed_.data(), std::ssize(listed_));

@@ -6,14 +6,12 @@ from typing import Literal, get_args
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ..runtime import blas_threads, require_memory, thread_count
+from ..runtime import require_memory, thread_count
 from . import _core
 from ._checks import finite_array, native, number, real_array
 from ._device import check_device
 
 Solver = Literal["auto", "active_set", "bcd"]
-
-_ROUNDING = 1e-5  # admits Gram matrices that were summed in float32
 
 
 @dataclass(frozen=True)
@@ -103,8 +101,6 @@ def fused_lasso(
     coupling = _checked_coupling(coupling, n_states)
     mask = None if allowed is None else _checked_mask(allowed, cross.shape[1:])
     require_memory(cross.nbytes + 3 * gram.nbytes, "fused_lasso", "pass fewer targets or features at a time")
-    with blas_threads(n_threads):
-        _check_gram(gram)
 
     weights = np.zeros(cross.shape)
     if start is not None:
@@ -146,17 +142,3 @@ def _checked_mask(allowed: ArrayLike, shape: tuple[int, ...]) -> NDArray[np.bool
     if mask.dtype != bool:
         raise ValueError(f"allowed must hold booleans, not {mask.dtype}.")
     return native(mask, bool)
-
-
-def _check_gram(gram: NDArray[np.float64]) -> None:
-    """The gap proves nothing unless the problem is convex."""
-    for state, matrix in enumerate(gram):
-        largest = matrix.diagonal().max()
-        if (matrix - matrix.T).max() > _ROUNDING * abs(largest):
-            raise ValueError(f"gram[{state}] must be symmetric: pass X.T @ X / n.")
-        shifted = matrix.copy()
-        shifted.flat[:: len(matrix) + 1] += _ROUNDING * largest + 1e-300
-        try:
-            np.linalg.cholesky(shifted)
-        except np.linalg.LinAlgError:
-            raise ValueError(f"gram[{state}] must be positive semi-definite: pass X.T @ X / n.") from None
