@@ -80,7 +80,7 @@ def metacells(
     present, group_sizes = np.unique(codes, return_counts=True)
     count = _count(n_metacells, n_cells, len(present))
     n_features = max(modality.shape[1] for modality in modalities)
-    require_memory(12 * count * n_features, "the metacells' profiles", "Ask for fewer metacells.")
+    require_memory(12 * count * n_features, "the metacells' profiles", "ask for fewer metacells")
 
     with stage("metacells"):
         points = np.hstack([_embed(modality, rng, workers) for modality in modalities])
@@ -92,13 +92,13 @@ def metacells(
                 assignment[members] = first + split_evenly(points[members], share)
             membership = indicator(assignment, count)
             coordinates = _plane(membership @ points / np.bincount(assignment)[:, None])
-        labels = None if rna.labels is None else rna.labels.dtype
+        a_member = np.unique(assignment, return_index=True)[1]
         return Metacells(
             params={"n_metacells": count, "rng": rng},
             left_out=dataset.left_out.frame(),
             cells=rna.cells,
             assignment=assignment,
-            groups=labels and pd.Series(pd.Categorical.from_codes(np.repeat(present, shares), dtype=labels)),
+            groups=None if rna.labels is None else pd.Series(rna.labels[a_member]),
             genes=rna.features,
             rna=_profiles(rna, membership, workers),
             peaks=None if atac is None else atac.features,

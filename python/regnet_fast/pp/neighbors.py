@@ -24,8 +24,8 @@ Search = Callable[[np.ndarray], np.ndarray]
 def neighbors(points: np.ndarray, k: int, *, rng: int = 0, workers: Workers) -> tuple[np.ndarray, np.ndarray]:
     """Each point's `k` nearest other points, by Euclidean distance.
 
-    Up to 30,000 points the search is exact. Beyond that each point is compared with some 6,000 near
-    it. Distances are exact in both cases, and the thread count never changes the result.
+    Up to 30,000 points the search is exact, as far as float32 tells distances apart. Beyond that each
+    point is compared with some 6,000 near it. The thread count never changes the result.
 
     Returns
     -------
@@ -95,7 +95,7 @@ def _approximate_search(points: np.ndarray, n_candidates: int, rng: int) -> tupl
     from threadpoolctl import threadpool_limits
 
     n_points, width = points.shape
-    index = faiss.index_factory(width, f"IVF{n_points // _LIST_LENGTH},Flat")
+    index: Any = faiss.index_factory(width, f"IVF{n_points // _LIST_LENGTH},Flat")
     index.cp.seed, index.cp.niter, index.cp.max_points_per_centroid = rng % 2**31, 8, 64
     with threadpool_limits(1):
         index.train(points)
@@ -109,10 +109,11 @@ def _probe(index: Any, points: np.ndarray, n_candidates: int, rows: np.ndarray) 
 
     before = faiss.omp_get_max_threads()
     faiss.omp_set_num_threads(1)  # A setting of the calling thread, which is already one of several.
-    probes = _PROBES
+    settings = faiss.SearchParametersIVF()
+    settings.nprobe = _PROBES
     while True:
-        found = index.search(points[rows], n_candidates, params=faiss.SearchParametersIVF(nprobe=probes))[1]
+        found = index.search(points[rows], n_candidates, params=settings)[1]
         if found.min() >= 0:  # Else the lists searched held too few points.
             faiss.omp_set_num_threads(before)
             return found
-        probes *= 2
+        settings.nprobe *= 2

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from scipy import sparse
 
 from regnet_fast.io import LeftOut, match_names, read_names
-from regnet_fast.runtime import Workers, blas_threads, stage
+from regnet_fast.runtime import Workers, blas_threads, require_memory, stage
 from regnet_fast.smogt.biostream_result import BioStream
 from regnet_fast.smogt.options import check_counts
 from regnet_fast.smogt.result import SmogtResult
@@ -58,6 +58,9 @@ def biostream(
     chosen = _choose(
         result, genes, np.diff(wiring.cre_gene.indptr) >= min_cres, sd > 1e-6, min_cres, left_out
     )
+
+    remedy = "name some genes with genes=, or fit with a higher min_score"
+    require_memory(16 * wiring.most_weights(chosen), f"the networks of {len(chosen):,} genes", remedy)
 
     with stage("BioStreamNet"):
         values, unseen = (standardize(profiles, nodes) for profiles in (train, result.profiles[test]))

@@ -13,7 +13,7 @@ from regnet_fast.smogt.result import SmogtResult
 from regnet_fast.walk.drivers import marker_walk, read_markers
 
 # The jumps from TF, from CRE and from gene, each towards (TF, CRE, gene).
-_UPSTREAM_JUMPS = {
+_UPSTREAM_JUMPS: dict[str, list[list[float]]] = {
     "tf": [[0.5, 0.5, 0], [0.5, 0.5, 0], [0, 0.5, 0.5]],
     "cre": [[1, 0, 0], [0, 0.5, 0.5], [0, 0.5, 0.5]],
 }

@@ -36,6 +36,12 @@ class Wiring:
         )
         return cls(tf_tf.maximum(tf_tf.T), tf_cre, cre_cre.maximum(cre_cre.T), cre_gene)
 
+    def most_weights(self, genes: np.ndarray) -> int:
+        """A bound on the number of edges in all these genes' networks."""
+        n_bound, partners = np.diff(self.tf_cre.indptr) + 3.0, self.cre_cre > 0
+        behind_each_cre = n_bound + partners @ n_bound
+        return int(((self.cre_gene[genes] > 0) @ behind_each_cre).sum()) + len(genes) * self.tf_tf.nnz
+
     def bindings_behind(self, genes: np.ndarray) -> sparse.csr_array:
         """`tf_cre`, without the CREs that are in none of these genes' networks."""
         used = np.zeros(self.tf_cre.shape[0], np.float32)

@@ -1,12 +1,14 @@
 """Regulators of marker genes: a walk back from the markers, set against genes of the same degree."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 from scipy import sparse, special
 
 from regnet_fast.io import LeftOut, Table, read_network, read_table
-from regnet_fast.runtime import blas_threads, log
+from regnet_fast.runtime import blas_threads
 
 from .multilayer import Multilayer, Multiplex
 from .walks import batches
@@ -119,12 +121,10 @@ def marker_walk(
     bins = _degree_bins(network, source)
 
     score, moments = np.zeros((len(nodes), len(groups))), np.zeros((3, len(nodes), bins.shape[1]))
-    options = {"restart": restart, "jumps": jumps, "aggregate": "sum", "n_threads": n_threads}
-    for batch, reached, done in batches(
+    options: dict[str, Any] = {"restart": restart, "jumps": jumps, "aggregate": "sum", "n_threads": n_threads}
+    for batch, reached, _ in batches(
         network, np.arange(len(genes)), source, output, device=device, **options
     ):
-        if not done:
-            log.warning("A walk from the markers did not converge: the drivers' scores are approximate.")
         _accumulate(reached, weights[batch], bins[batch] / bins.sum(axis=0), score, moments)
 
     first, second, third = moments

@@ -1,7 +1,7 @@
 """Random walks with restart on a multilayer network: one from all seeds, or one from each."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from scipy import sparse
 
 from regnet_fast import kernels
-from regnet_fast.runtime import require_memory
+from regnet_fast.runtime import log, require_memory
 
 from .multilayer import Multilayer, shares
 from .result import Aggregate, Ranking, SeedScores, combine_layers
@@ -18,7 +18,7 @@ from .transition import checked_jumps, transition
 Request = Literal["target_genes", "binding_regions", "grn", "enhancers"]
 
 # Seeds, output, and the jumps from TF, from CRE and from gene, each towards (TF, CRE, gene).
-REQUESTS = {
+REQUESTS: dict[str, tuple[int, int, list[list[float]]]] = {
     "target_genes": (0, 2, [[1 / 2, 1 / 2, 0], [0, 1 / 2, 1 / 2], [0, 1 / 2, 1 / 2]]),
     "binding_regions": (0, 1, [[1 / 2, 1 / 2, 0], [1 / 2, 1 / 2, 0], [0, 1, 0]]),
     "grn": (2, 0, [[1 / 2, 1 / 2, 0], [1 / 3, 1 / 3, 1 / 3], [0, 1 / 2, 1 / 2]]),
@@ -78,7 +78,7 @@ def rank(
         params=params | {"jumps": checked_jumps(network, jumps).tolist()},
         left_out=network.left_out.frame(),
         scores=pd.concat(states, ignore_index=True).assign(score=solved.scores[:, 0].astype(np.float64)),
-        converged=bool(np.all(solved.converged)),
+        converged=_converged(solved),
     )
 
 
@@ -113,11 +113,18 @@ def from_each(
     if top is not None and top < 1:
         raise ValueError(f"top must be at least 1, not {top}.")
     kept = len(nodes) if top is None else 6 * min(top, len(nodes))
-    require_memory(4 * len(positions) * kept, "the walks' scores", "Give fewer seeds, or a small top=.")
+    require_memory(
+        4 * len(positions) * kept, "the walks' scores", "give fewer seeds, or a small top= (--top)"
+    )
 
     dense = np.empty((len(nodes), len(positions) if top is None else 0), np.float32)
     best, converged = [], True
-    options = {"restart": restart, "jumps": jumps, "aggregate": aggregate, "n_threads": n_threads}
+    options: dict[str, Any] = {
+        "restart": restart,
+        "jumps": jumps,
+        "aggregate": aggregate,
+        "n_threads": n_threads,
+    }
     for batch, scores, done in batches(network, positions, source, output, device=device, **options):
         converged &= done
         if top is None:
@@ -218,7 +225,13 @@ def batches(
             device=device,
         )
         scores = combine_layers(solved.scores.reshape(*outputs.shape, count), aggregate)
-        yield slice(first, first + count), scores, bool(np.all(solved.converged))
+        yield slice(first, first + count), scores, _converged(solved)
+
+
+def _converged(solved: kernels.Walk) -> bool:
+    if not solved.converged:
+        log.warning("A walk did not converge, so its scores are approximate. Raise restart.")
+    return solved.converged
 
 
 def _best(scores: np.ndarray, top: int) -> sparse.csr_array:

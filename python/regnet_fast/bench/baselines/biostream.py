@@ -28,7 +28,7 @@ def dense_torch(model: BioStream, part: Subnetwork) -> float:
 
     torch.manual_seed(0)
     masks = [torch.asarray(mask) for mask in _masks(part)]
-    layers = torch.nn.ModuleList(torch.nn.Linear(mask.shape[1], mask.shape[0]) for mask in masks)
+    layers: Any = torch.nn.ModuleList(torch.nn.Linear(mask.shape[1], mask.shape[0]) for mask in masks)
 
     def forward(x: Any) -> Any:
         hidden = x[:, : len(part.tfs)]
