@@ -2,7 +2,7 @@
 
     python benchmarks/cregulon_accuracy.py [planted] [counts] [five] [published]
 
-Seeds from 1000 were not used in development. "published" needs REGNET_FAST_DATA.
+Seeds from 5000 were not used in development. "published" needs REGNET_FAST_DATA.
 """
 
 import logging
@@ -17,7 +17,7 @@ import pandas as pd
 import regnet_fast as rf
 from regnet_fast.cregulon.expression import specificity
 
-SEEDS = range(1000, 1010)
+SEEDS = range(5000, 5010)
 
 
 def scores(truth, result):

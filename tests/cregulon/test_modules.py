@@ -4,6 +4,7 @@ import pytest
 from scipy import stats
 
 import regnet_fast as rf
+from regnet_fast.cregulon.curve import Curve
 from regnet_fast.cregulon.expression import per_million, specificity
 from regnet_fast.cregulon.pairs import fit_gamma
 from regnet_fast.cregulon.starts import best_start
@@ -30,6 +31,13 @@ def test_planted_modules_and_their_number_are_found(n_modules, n_groups, noise):
     found = result.association[matches["match"]]
     assert np.corrcoef(np.ravel(found), np.ravel(planted.association))[0, 1] > 0.99
     assert (np.diff(result.curve["error"]) < 1e-6).all()
+
+
+def test_a_gap_between_strong_and_weak_modules_is_passed_over():
+    gains = np.array([18, 15, 15, 4.9, 4, 3.6, 2.8, 2.3, 2, 1.4, 1.3, 1.2, 1.1, 1, 1, 1]) / 100
+    table = pd.DataFrame({"error": 1 - gains.cumsum(), "gain": gains, "gap": gains / np.r_[gains[1:], 1]})
+    size, rule = Curve(table.set_axis(range(1, 17)), {}).choose()
+    assert size >= 6 and rule == "elbow"
 
 
 def test_giving_the_chosen_number_changes_nothing():

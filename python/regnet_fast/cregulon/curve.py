@@ -19,6 +19,8 @@ CLEAR_GAP = 2.0
 _DETAIL = 0.01
 # Past the true number, a module is split into near copies that follow single groups.
 _COPY_COSINE = 0.8
+# A gap that comes before this share of all gains only parts strong modules from weak ones.
+_LEAST_EXPLAINED = 0.7
 _FAINT = 0.1
 _FEWEST_DIRECTIONS, _SPARE_DIRECTIONS = 64, 20
 _TRIED_DIRECTIONS = 8
@@ -45,7 +47,8 @@ class Curve:
     def choose(self) -> tuple[int, str]:
         """Take the last clear gap in the gains or, if they only fade, the point farthest below the chord."""
         table = self.table.loc[2:]
-        if clear := [size for size in table.index if self.is_clear(size)]:
+        explained = self.table["gain"].cumsum() / self.table["gain"].sum()
+        if clear := [n for n in table.index if self.is_clear(n) and explained[n] >= _LEAST_EXPLAINED]:
             return int(clear[-1]), "gap"
         error = table["error"]
         return int((np.linspace(error.iloc[0], error.iloc[-1], len(error)) - error).idxmax()), "elbow"
