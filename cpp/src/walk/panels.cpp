@@ -3,6 +3,7 @@
 
 #include "flush_denormals.hpp"
 #include "regnet/buffer.hpp"
+#include "regnet/scratch.hpp"
 #include "walk/job.hpp"
 
 namespace regnet::walk {
@@ -39,8 +40,13 @@ class Panels {
  private:
   static constexpr Index kLanes = kWidePanelBytes / sizeof(Real);
 
+  struct alignas(kCacheLine) Line {
+    Real values[kCacheLine / sizeof(Real)];
+  };
+
   struct Worker {
-    Buffer<Real> scores, changes;
+    std::unique_ptr<Line[]>
+        memory;  // sized by the worker's first panel: only the last of all can be narrower
     WalkReport report{0, true};
   };
 
@@ -50,9 +56,11 @@ class Panels {
     const int bytes = n_lanes * sizeof(Real) > kNarrowPanelBytes ? kWidePanelBytes : kNarrowPanelBytes;
     const Index width = bytes / sizeof(Real);
     const Loops<Real> loops = REGNET_DISPATCH(walk_loops<Real>)(bytes);
-    worker.scores.resize(system.n_nodes() * width);
-    worker.changes.resize(system.n_nodes() * width);
-    const auto [starts_begin, starts_end] = place_starts(first_lane, n_lanes, width, worker.changes.data());
+    const Index n_lines = ceil_div(system.n_nodes() * bytes, kCacheLine);
+    if (!worker.memory) worker.memory = make_scratch<Line>(2 * n_lines);
+    Real* scores = reinterpret_cast<Real*>(&worker.memory[0]);
+    Real* changes = reinterpret_cast<Real*>(&worker.memory[n_lines]);
+    const auto [starts_begin, starts_end] = place_starts(first_lane, n_lanes, width, changes);
     for (const Stage& stage : system.stages) {
       const Sweep<Real> sweep{.rows = system.rows.data(),
                               .outer = system.outer.data(),
@@ -62,8 +70,8 @@ class Panels {
                               .importance = importance_.data(),
                               .measure_largest = job_.backwards,
                               .relaxation = Real(stage.cyclic ? job_.safe_relaxation : 1),
-                              .scores = worker.scores.data(),
-                              .changes = worker.changes.data(),
+                              .scores = scores,
+                              .changes = changes,
                               .begin = stage.begin,
                               .end = stage.end,
                               .starts_begin = starts_begin,
@@ -76,7 +84,7 @@ class Panels {
       };
       job_.iterate(stage, first_lane, run, worker.report, team_);
     }
-    read_out(loops, first_lane, n_lanes, worker.scores.data());
+    read_out(loops, first_lane, n_lanes, scores);
   }
 
   // Returns the range of nodes that it has set.

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "regnet/buffer.hpp"
+#include "regnet/scratch.hpp"
 
 namespace regnet::walk {
 namespace {
@@ -66,8 +67,8 @@ System<Real>::System(const WalkMatrix& matrix, double scale, const Order& order,
   std::partial_sum(outer.begin(), outer.end(), outer.begin());
   describe(stages, rows);
 
-  sources = std::make_unique_for_overwrite<Node[]>(n_edges() + kEdgesAhead);
-  weights = std::make_unique_for_overwrite<Real[]>(n_edges());
+  sources = make_scratch<Node>(n_edges() + kEdgesAhead);
+  weights = make_scratch<Real>(n_edges());
   std::fill_n(&sources[n_edges()], kEdgesAhead, 0);
   for_each_node(stages, team, [&](Index node, Index stage_begin) {
     Index next[] = {outer[node], rows[node].earlier, rows[node].later};
