@@ -105,7 +105,10 @@ def fit(
         _check_regulons(prepared, fitted, kept, min_r2, left_out)
         edges = edge_table(prepared, fitted, np.nonzero(kept))
     with stage("SimiC: activity"):
-        activity = score_cells(y, states, scoring.regulons(fitted), scoring, threads)
+        regulons = scoring.regulons(fitted)
+        if top_share * max(len(found.targets) for found in regulons) < 1:
+            raise ValueError(f"top_share={top_share} is less than one target in every state: raise it")
+        activity = score_cells(y, states, regulons, scoring, threads)
         scores = minmax_distance(activity, states)
     table = pd.DataFrame({"n_targets": kept.any(axis=0).sum(axis=1), "score": scores}, prepared.tfs)
     if n_permutations:

@@ -146,8 +146,8 @@ def prepare(
     """
     sizes = {"n_tfs": n_tfs, "n_targets": n_targets, "min_cells": min_cells, "sample_size": sample_size}
     for name, size in sizes.items():
-        if size is not None and size < _LEAST[name]:
-            raise ValueError(f"{name} must be at least {_LEAST[name]}, not {size!r}")
+        if size is not None and not (isinstance(size, int | np.integer) and size >= _LEAST[name]):
+            raise ValueError(f"{name} must be a whole number of at least {_LEAST[name]}, not {size!r}")
     workers, rng = Workers(n_threads, client), as_seed(rng)
     dataset = open_expression(
         data, layer, normalize, groupby=groupby, min_cells=1, max_cells_per_group=max_cells_per_group, rng=rng
