@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -99,3 +101,13 @@ def test_the_field_matches_a_plain_loop_and_the_grid_hides_empty_places():
 def test_bad_folds_are_refused(model, folds, cause):
     with pytest.raises(ValueError, match=cause):
         rf.smogt.perturb(model, folds)
+
+
+def test_annotated_data_keeps_every_result_and_can_be_written(sim, result, model, tmp_path):
+    data, modules = sim.data.copy(), rf.smogt.comodules(replace(result, network=result.edges("CRE-CRE")[:50]))
+    for part in (result, model, modules, rf.smogt.perturb(model, {"TF01": 0})):
+        part.annotate(data)
+    data.write(tmp_path / "data.h5mu")
+    again = rf.read(tmp_path / "data.h5mu")
+    assert {"smogt", "biostream", "comodules", "perturbation"} <= set(again.uns)
+    assert again["atac"].varm["comodules"]["module"].dropna().to_dict() == modules.cres["module"].to_dict()

@@ -6,15 +6,16 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from regnet_fast.io import Result, match_names
+from regnet_fast.io import match_names
 from regnet_fast.kernels import SparseNet
+from regnet_fast.smogt.derived import Derived
 from regnet_fast.smogt.subnetworks import Subnetwork, floors, standardize
 
 _RELATIONS = np.array(["TF-TF", "TF-CRE", "CRE-CRE", "CRE-TG"], dtype=object)
 
 
 @dataclass(kw_only=True, repr=False)
-class BioStream(Result):
+class BioStream(Derived):
     """Models that predict each gene from its TFs and CREs.
 
     Attributes

@@ -7,9 +7,10 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from regnet_fast.io import LeftOut, Result
+from regnet_fast.io import LeftOut
 from regnet_fast.pp import indicator
 from regnet_fast.runtime import require
+from regnet_fast.smogt.derived import Derived
 from regnet_fast.smogt.result import SmogtResult
 from regnet_fast.smogt.subnetworks import adjacency
 
@@ -17,7 +18,7 @@ _MOST_COMPARED = 500
 
 
 @dataclass(kw_only=True, repr=False)
-class CoModules(Result):
+class CoModules(Derived):
     """Sets of CREs that are linked to each other.
 
     Attributes
@@ -44,7 +45,9 @@ class CoModules(Result):
         return {"comodule_cres": self.cres, "comodules": modules, "comodule_genes": self.genes}
 
     def feature_scores(self) -> dict[str, pd.DataFrame]:
-        return {"comodules": self.cres}
+        return {
+            "comodules": self.cres.astype({"module": "category", "network_hub": float, "module_hub": float})
+        }
 
 
 def comodules(

@@ -8,9 +8,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from regnet_fast.io import LeftOut, Result, find_names
+from regnet_fast.io import LeftOut, find_names
 from regnet_fast.runtime import Workers, blas_threads
 from regnet_fast.smogt.biostream_result import BioStream
+from regnet_fast.smogt.derived import Derived
 from regnet_fast.smogt.field import cell_vectors
 from regnet_fast.smogt.options import check_counts
 from regnet_fast.smogt.subnetworks import CORNER, Subnetwork, standardize
@@ -19,7 +20,7 @@ _GENES_A_TASK = 64
 
 
 @dataclass(kw_only=True, repr=False)
-class Perturbation(Result):
+class Perturbation(Derived):
     """What a perturbation is predicted to do.
 
     Attributes
