@@ -76,4 +76,4 @@ def _drivers(network: pd.DataFrame, inputs: Inputs, n_threads: int) -> Answers:
 
 
 def _by_group(drivers: pd.DataFrame) -> pd.DataFrame:
-    return drivers.astype({"group": str, "tf": str}).pivot(index="group", columns="tf", values="z")
+    return drivers.astype({"group": str, "tf": str}).pivot(index="group", columns="tf", values="priority")
