@@ -16,10 +16,10 @@ _TARGETS_A_TF = 100
 
 
 def _folds(context: click.Context, option: click.Parameter, items: tuple[str, ...]) -> dict[str, float]:
-    parts = [item.rpartition("=") for item in items]
-    if not all(name for name, _, _ in parts):
-        raise click.BadParameter("write each as NAME=FOLD, such as Sox10=0")
-    folds = {name: click.FLOAT.convert(fold, option, context) for name, _, fold in parts}
+    try:
+        folds = {name: float(fold) for name, fold in (item.rsplit("=", 1) for item in items)}
+    except ValueError:
+        raise click.BadParameter("write each as NAME=FOLD, such as Sox10=0") from None
     if len(folds) < len(items):
         raise click.BadParameter("a name is given twice")
     return folds
