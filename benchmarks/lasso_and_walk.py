@@ -23,7 +23,7 @@ from regnet_fast.bench.runner import best_time
 from regnet_fast.runtime import blas_threads
 
 LAYERS = (700, 100_000, 15_300)
-MOST_SWEEPS = 100_000  # that the descent takes, with one more product for every tenth's certificate
+MOST_SWEEPS = 100_000  # that the descent takes; their products are float32
 
 
 def kang():
@@ -54,8 +54,8 @@ def lasso():
             f"active set, lambda1={lambda1:g}: {time * 1e3:.0f} ms, {share:.0%} of the product rate, {gain}"
         )
     endless = partial(kernels.fused_lasso, **vars(generated(1, 100, 16, 1e-9)), solver="bcd", tol=1e-14)
-    rate = 1.1 * MOST_SWEEPS * 2 * 101**2 * 16 / seconds(endless, n_threads=1)
-    print(f"descent: {rate / 1e9:.0f} GFLOP/s, {rate / product_rate:.0%} of the product rate")
+    rate = MOST_SWEEPS * 2 * 101**2 * 16 / seconds(endless, n_threads=1)
+    print(f"descent: {rate / 1e9:.0f}  GFLOP/s, {rate / product_rate / 2:.0%} of twice the float64 rate")
 
 
 def walk():

@@ -73,6 +73,12 @@ def test_matches_lars_on_nearly_collinear_features(n_states, lambda1):
     np.testing.assert_allclose(fit.weights, lars(problem, 4), atol=1e-4)
 
 
+def test_the_torch_peer_solves_the_same_problem():
+    problem = make(np.random.default_rng(13), 3, 8, 5, ridge=0.1)
+    weights = proximal_gradient(problem, 1e-10, xp=pytest.importorskip("torch"), device="cpu")
+    np.testing.assert_allclose(weights, solve(problem, tol=1e-10).weights, atol=1e-7)
+
+
 def duplicate_features(x, y):
     for a in x:
         a[:, 1] = a[:, 2] = a[:, 0]
@@ -162,13 +168,14 @@ def test_result_depends_neither_on_threads_nor_on_other_targets(device, solver):
     )
 
 
-@pytest.mark.parametrize("scale", [1e-8, 1e8])
-def test_units_do_not_matter(scale):
+@pytest.mark.parametrize("scale", [1e-50, 1e50])
+@pytest.mark.parametrize("solver", SOLVERS)
+def test_units_do_not_matter(scale, solver):
     problem = make(np.random.default_rng(8), 2, 12, 4)
     scaled = replace(
         problem, **{name: value * scale for name, value in vars(problem).items() if name != "coupling"}
     )
-    np.testing.assert_allclose(solve(scaled).weights, solve(problem).weights, atol=1e-9)
+    np.testing.assert_allclose(solve(scaled, solver=solver).weights, solve(problem).weights, atol=1e-5)
 
 
 @pytest.mark.parametrize("device", ["cuda"], indirect=True)

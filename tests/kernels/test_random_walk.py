@@ -3,6 +3,7 @@ import pytest
 from scipy import sparse
 from scipy.sparse.linalg import splu
 
+from regnet_fast.bench.baselines.random_walk import steps_needed, torch_steps
 from regnet_fast.kernels import random_walk
 
 
@@ -143,6 +144,18 @@ def test_a_small_gpu_takes_the_walks_in_batches(device, monkeypatch, n_seeds, n_
     monkeypatch.setenv("REGNET_FAST_CUDA_MB", "0.02")
     with pytest.raises(RuntimeError, match="out of memory"):
         random_walk(*job, **options)
+
+
+@pytest.mark.filterwarnings("ignore:Sparse CSR tensor support is in beta")
+def test_the_torch_peer_takes_the_same_walk():
+    pytest.importorskip("torch")
+    transition = graph(np.random.default_rng(8), 50).astype(np.float32)
+    seeds, outputs = np.array([3, 9]), np.arange(5, 50)
+    n_steps = steps_needed(transition, seeds, outputs, 1e-6)
+    ours = random_walk(transition, one_hot(50, seeds), outputs=outputs).scores
+    np.testing.assert_allclose(
+        torch_steps(transition, seeds, outputs, n_steps, device="cpu"), ours, atol=1e-6
+    )
 
 
 def test_repeated_entries_add_up(device):

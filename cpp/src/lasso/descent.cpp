@@ -2,47 +2,41 @@
 
 #include <algorithm>
 #include <array>
-#include <cmath>
-#include <random>
 
+#include "flush_denormals.hpp"
 #include "lasso/rules.hpp"
 
 namespace regnet::lasso {
 namespace {
 
-constexpr int kPowerSteps = 50;
-constexpr double kEigenvalueMargin = 1.1;  // the power method approaches from below
 constexpr Index kWidth = kTileTargets;
 
-// The largest eigenvalue of diag(scale) * block * diag(scale).
-double largest_eigenvalue(const Hessian& block, const std::vector<double>& scale) {
-  std::minstd_rand random;
-  Buffer<double> vector(block.stride), product(block.stride);
-  for (Index i = 0; i < block.n_features; ++i)
-    product[i] = scale[i] > 0 ? (random() / 1e9 - 1) / scale[i] : 0;
-  double norm = 1;
-  for (int step = 0; step < kPowerSteps && norm > 0; ++step) {
-    for (Index i = 0; i < block.n_features; ++i) vector[i] = product[i] * scale[i] * scale[i] / norm;
-    std::ranges::fill(product, 0.0);
-    block.subtract_block_product(0, vector.data(), product.data());
-    double squares = 0;
-    for (Index i = 0; i < block.n_features; ++i) squares += std::pow(product[i] * scale[i], 2);
-    norm = std::sqrt(squares);
+// The Hessian's blocks, as scale * values.
+struct FloatBlocks {
+  double scale = 1e-300;
+  Buffer<float> values;
+
+  explicit FloatBlocks(const Hessian& hessian) : values(hessian.n_weights() * hessian.stride) {
+    for (Index i = 0; i < hessian.n_weights(); ++i)
+      scale = std::max(scale, hessian.row(0, i)[i % hessian.n_features]);
+    for (Index i = 0; i < std::ssize(values); ++i) values[i] = float(hessian.blocks[i] / scale);
   }
-  return std::max(norm, 1.0);
-}
+};
 
 // Up to kWidth targets, side by side in arrays of shape (states, features, kWidth).
 class Tile {
  public:
-  Tile(const Descent& descent, std::span<const Index> targets)
+  Tile(const Descent& descent, const FloatBlocks& blocks, std::span<const Index> targets)
       : descent_(descent),
         hessian_(descent.hessian),
+        blocks_(blocks),
         targets_(targets),
         length_(hessian_.n_features * kWidth) {
     const LassoProblem& problem = descent.problem;
-    for (auto* vector : {&cross_, &weights_, &change_}) vector->resize(hessian_.n_states * length_);
+    for (auto* vector : {&cross_, &weights_, &change_, &anchor_gradient_})
+      vector->resize(hessian_.n_states * length_);
     for (auto* vector : {&allowed_, &gradient_, &total_}) vector->resize(length_);
+    for (auto* vector : {&moved_, &moved_product_}) vector->resize(length_);
     for (Index row = 0; row < hessian_.n_weights(); ++row) {
       for (Index lane = 0; lane < std::ssize(targets); ++lane) {
         const Index from = row * problem.n_targets + targets[lane];
@@ -56,11 +50,12 @@ class Tile {
   }
 
   void sweep() {
+    const FlushDenormals flush;
     std::array<double, kWidth> uphill{}, share;
     const double threshold = descent_.problem.lambda1 / 2;
     hessian_.ties->sum_states(ahead_.data(), length_, total_.data());
     for (Index state = 0; state < hessian_.n_states; ++state) {
-      find_gradient(state, ahead_);
+      find_gradient_ahead(state);
       for (Index feature = 0; feature < hessian_.n_features; ++feature) {
         const double step = descent_.steps[state * hessian_.n_features + feature];
 #pragma GCC ivdep
@@ -103,17 +98,30 @@ class Tile {
   }
 
  private:
-  void find_gradient(Index state, const Buffer<double>& at) {
-    hessian_.ties->pull(state, &cross_[state * length_], at.data(), total_.data(), length_, gradient_.data());
-    hessian_.loops.subtract_product(hessian_.row(state, 0), hessian_.n_features, hessian_.stride,
-                                    &at[state * length_], gradient_.data());
+  // The block's product with `ahead` is that with the last certified weights, plus that with the way since.
+  // Float32 is enough for the second, because the next certificate replaces it.
+  void find_gradient_ahead(Index state) {
+    const Index first = state * length_;
+    for (Index i = 0; i < length_; ++i) moved_[i] = float(ahead_[first + i] - anchor_[first + i]);
+    hessian_.loops.multiply_floats(&blocks_.values[state * hessian_.n_features * hessian_.stride],
+                                   hessian_.n_features, hessian_.stride, moved_.data(),
+                                   moved_product_.data());
+    hessian_.ties->pull(state, &anchor_gradient_[first], ahead_.data(), total_.data(), length_,
+                        gradient_.data());
+    const double scale = blocks_.scale;
+    for (Index i = 0; i < length_; ++i) gradient_[i] -= scale * moved_product_[i];
   }
 
   std::array<Certificate, kWidth> certify() {
     std::array<Certificate, kWidth> certificates;
+    anchor_ = weights_;
     hessian_.ties->sum_states(weights_.data(), length_, total_.data());
     for (Index state = 0, at = 0; state < hessian_.n_states; ++state) {
-      find_gradient(state, weights_);
+      double* own = &anchor_gradient_[at];
+      hessian_.loops.multiply(hessian_.row(state, 0), hessian_.n_features, hessian_.stride, &weights_[at],
+                              own);
+      for (Index i = 0; i < length_; ++i) own[i] = cross_[at + i] - own[i];
+      hessian_.ties->pull(state, own, weights_.data(), total_.data(), length_, gradient_.data());
       for (Index i = 0; i < length_; ++i, ++at) {
         certificates[i % kWidth].add(weights_[at], cross_[at], gradient_[i], allowed_[i] != 0);
       }
@@ -123,36 +131,24 @@ class Tile {
 
   const Descent& descent_;
   const Hessian& hessian_;
+  const FloatBlocks& blocks_;
   std::span<const Index> targets_;
   Index length_;  // of one state's part
   Buffer<double> cross_, weights_, ahead_, change_, allowed_, gradient_, total_;
+  Buffer<double> anchor_,
+      anchor_gradient_;  // the weights last certified, and their gradient without the ties
+  Buffer<float> moved_, moved_product_;
   std::array<Momentum, kWidth> momentum_{};
   std::array<bool, kWidth> done_{};
 };
 
 }  // namespace
 
-std::vector<double> step_sizes(const Hessian& hessian, Team& team) {
-  std::vector<double> steps(hessian.n_weights());
-  team.for_each(hessian.n_states, [&](Index state, int) {
-    std::vector<double> scale(hessian.n_features);
-    for (Index i = 0; i < hessian.n_features; ++i) {
-      const double diagonal = hessian.row(state, i)[i];
-      scale[i] = diagonal > 0 ? 1 / std::sqrt(diagonal) : 0;
-    }
-    const double eigenvalue = kEigenvalueMargin * largest_eigenvalue(hessian.block(state), scale);
-    for (Index i = 0; i < hessian.n_features; ++i) {
-      // Without curvature any step is safe, and a long one takes the weight straight to zero.
-      steps[state * hessian.n_features + i] = scale[i] > 0 ? scale[i] * scale[i] / eigenvalue : 1e100;
-    }
-  });
-  return steps;
-}
-
 void descend_on_cpu(const Descent& descent, Team& team) {
   const Index n_targets = std::ssize(descent.targets);
+  const FloatBlocks blocks(descent.hessian);
   team.for_each(ceil_div(n_targets, kWidth), [&](Index task, int) {
-    Tile tile(descent,
+    Tile tile(descent, blocks,
               {&descent.targets[task * kWidth], std::size_t(std::min(kWidth, n_targets - task * kWidth))});
     for (int n_sweeps = 0; !tile.hand_in(n_sweeps); n_sweeps += kSweepsPerCertificate) {
       for (int sweep = 0; sweep < kSweepsPerCertificate; ++sweep) {

@@ -112,7 +112,7 @@ void run_chain(const std::function<void(const Descent&, Team&)>& descend, bool e
   if (solver == LassoSolver::automatic) {
     // An active set costs the cube of its size, and a sweep the square of the number of features.
     if (exact_first)
-      chain.solve_exactly(std::max(192, int(std::cbrt(50.0 * problem.n_features * problem.n_features))));
+      chain.solve_exactly(std::max(192, int(std::cbrt(20.0 * problem.n_features * problem.n_features))));
     chain.descend(descend, kSweepsBeforeExact, true);
     chain.forget_poor_starts();
   }

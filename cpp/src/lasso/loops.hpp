@@ -30,9 +30,9 @@ struct Loops {
   void (*subtract_outer)(const Columns& j, const double* left, const double* right);
   // The largest |gradient| - bound of each section.
   void (*section_excess)(const double* gradient, const double* bound, Index length, double* out);
-  // out -= matrix * tile, where tile and out are (n, kTileTargets) and the matrix has padded rows and
-  // columns.
-  void (*subtract_product)(const double* matrix, Index n, Index stride, const double* tile, double* out);
+  // out = matrix * tile, where tile and out are (n, kTileTargets).
+  void (*multiply)(const double* matrix, Index n, Index stride, const double* tile, double* out);
+  void (*multiply_floats)(const float* matrix, Index n, Index stride, const float* tile, float* out);
 };
 
 }  // namespace regnet::lasso

@@ -94,36 +94,31 @@ void section_excess(const double* gradient, const double* bound, Index length, d
   }
 }
 
-template <int kRows>
-void subtract_product_rows(const double* matrix, Index row, Index n, Index stride, const double* tile,
-                           double* out) {
-  constexpr int kVectors = lasso::kTileTargets / kStep;
-  for (; row + kRows <= n; row += kRows) {
-    V sums[kRows][kVectors] = {};
+// Takes the rows kRows at a time, and those that are left one by one.
+template <class T, int kRows = 12 * kLanes<T> / lasso::kTileTargets>
+void multiply(const T* matrix, Index n, Index stride, const T* tile, T* out) {
+  constexpr int kVectors = lasso::kTileTargets / kLanes<T>;
+  const auto take_rows = [&]<int kCount>(Index row) {
+    Vec<T> sums[kCount][kVectors] = {};
     for (Index i = 0; i < n; ++i) {
-      V factors[kRows];
-      for (int r = 0; r < kRows; ++r) factors[r] = splat(matrix[(row + r) * stride + i]);
-      for (int v = 0; v < kVectors; ++v) {
-        const V part = load(tile + (i * kVectors + v) * kStep);
-        for (int r = 0; r < kRows; ++r) sums[r][v] += factors[r] * part;
+      for (int r = 0; r < kCount; ++r) {
+        const T factor = matrix[(row + r) * stride + i];
+        for (int v = 0; v < kVectors; ++v) sums[r][v] += factor * load(tile + (i * kVectors + v) * kLanes<T>);
       }
     }
-    for (int r = 0; r < kRows; ++r) {
-      double* to = out + (row + r) * lasso::kTileTargets;
-      for (int v = 0; v < kVectors; ++v) store(to + v * kStep, load(to + v * kStep) - sums[r][v]);
+    for (int r = 0; r < kCount; ++r) {
+      for (int v = 0; v < kVectors; ++v) store(out + ((row + r) * kVectors + v) * kLanes<T>, sums[r][v]);
     }
-  }
-  if constexpr (kRows > 1) subtract_product_rows<1>(matrix, row, n, stride, tile, out);
-}
-
-void subtract_product(const double* matrix, Index n, Index stride, const double* tile, double* out) {
-  subtract_product_rows<12 * kStep / lasso::kTileTargets>(matrix, 0, n, stride, tile, out);
+  };
+  Index row = 0;
+  for (; row + kRows <= n; row += kRows) take_rows.template operator()<kRows>(row);
+  for (; row < n; ++row) take_rows.template operator()<1>(row);
 }
 
 }  // namespace
 
 lasso::Loops lasso_loops() {
-  return {dot, subtract_rows, project, subtract_outer, section_excess, subtract_product};
+  return {dot, subtract_rows, project, subtract_outer, section_excess, multiply<double>, multiply<float>};
 }
 
 }  // namespace regnet::REGNET_ISA

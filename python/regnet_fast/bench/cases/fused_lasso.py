@@ -17,7 +17,7 @@ _SIZES: dict[str, list[tuple[Any, ...]]] = {
     "paper": [
         *((2, 100, 1000, lambda1) for lambda1 in (1e-2, 1e-3, 1e-5)),
         (54, 100, 1000, 1e-2),
-        (2, 700, 500, 1e-2, 1.0),
+        (2, 700, 64, 1e-2, 1.0),
     ],
     "large": [(5, 1500, 15_000, 1e-2)],
 }
@@ -95,12 +95,13 @@ def _baselines(problem: Problem, device: str, quick: bool) -> Iterator[Baseline]
     peers: dict[str, tuple[Any, int]] = {}  # with the number of targets that each is given
     if dense and find_spec("sklearn"):
         peers["scikit-learn LARS"] = lars, 32
-    if dense and not quick and problem.lambda1 >= 1e-3 and find_spec("skglm"):  # below, it takes minutes
+    if dense and not quick and problem.lambda1 >= 1e-3 and find_spec("skglm"):  # it is slow enough there
         peers["skglm"] = skglm, 4
     if not peers or not quick or n_targets < 10:
+        n_fista = 64 if n_states <= 2 and problem.lambda1 >= 1e-3 else 8
         peers["NumPy FISTA"] = (
             lambda problem, n: proximal_gradient(problem.first_targets(n)),
-            32 if dense else 8,
+            n_fista,
         )
     for name, (solve, most) in peers.items():
         n = min(n_targets, most)
