@@ -75,7 +75,7 @@ def test_command_equals_the_library(counts, files, result, tmp_path):
     arguments = [tmp_path / "counts.h5ad", "--groupby", "state", "--tfs", files / "tfs.csv", "--n-tfs", "all"]
     arguments += ["--clusters", "batch", "--chip", tmp_path / "chip.bed", "--tss", tmp_path / "tss.csv"]
     assert main(["simic", *map(str, arguments), "--save-imputed", "--out", str(tmp_path / "out")]) == 0
-    pd.testing.assert_frame_equal(rf.load(tmp_path / "out/result.rnf").dissimilarity, result.dissimilarity)
+    pd.testing.assert_frame_equal(rf.load(tmp_path / "out/result.regnet").dissimilarity, result.dissimilarity)
     for name in ("dissimilarity", "cluster_dissimilarity", "chip_enrichment", "activity_summary"):
         assert "TF1" in pd.read_table(tmp_path / f"out/{name}.tsv")["tf"].tolist()
     assert rf.read(tmp_path / "out/imputed.h5ad").shape == counts.shape

@@ -79,7 +79,7 @@ def command(
     """A network for each state, and the TFs that differ between states.
 
     Writes dissimilarity.tsv (the TFs, by evidence), edges.tsv, activity.tsv, further tables, and
-    the whole result as result.rnf.
+    the whole result as result.regnet.
     """
     import inspect
 
@@ -107,7 +107,7 @@ def command(
             prepared.to_anndata().write_h5ad(path)
     del settings["tfs"]
     result = simic.fit(prepared, **taken_by(simic.fit))
-    result.save(out / "result.rnf")
+    result.save(out / "result.regnet")
     result.write_tables(out)
     scores = simic.centrality(result)
     write_table(scores, out / "centrality.tsv")
