@@ -135,7 +135,7 @@ def test_threads_do_not_matter_and_torch_is_left_as_found(small):
 
 
 def test_a_resumed_fit_is_the_uninterrupted_one(graph, tmp_path, caplog):
-    path = tmp_path / "training.rnf"
+    path = tmp_path / "training.regnet"
     stopped = rf.smogt.fit_graph(graph, max_steps=20, checkpoint=path)
     assert not stopped.converged and "did not converge" in caplog.text
     with caplog.at_level("INFO", "regnet_fast"):
@@ -148,9 +148,9 @@ def test_a_resumed_fit_is_the_uninterrupted_one(graph, tmp_path, caplog):
 
 
 def test_a_result_is_not_overwritten_as_a_checkpoint(graph, tmp_path):
-    graph.save(tmp_path / "graph.rnf")
+    graph.save(tmp_path / "graph.regnet")
     with pytest.raises(ValueError, match="not a checkpoint"):
-        rf.smogt.fit_graph(graph, checkpoint=tmp_path / "graph.rnf")
+        rf.smogt.fit_graph(graph, checkpoint=tmp_path / "graph.regnet")
 
 
 def test_a_bare_graph_fits(small):
@@ -230,8 +230,8 @@ except ImportError as error:
 
 
 def test_without_torch_a_result_works_and_a_fit_says_what_to_install(result, tmp_path):
-    result.save(tmp_path / "result.rnf")
-    command = [sys.executable, "-c", WITHOUT_TORCH, tmp_path / "result.rnf"]
+    result.save(tmp_path / "result.regnet")
+    command = [sys.executable, "-c", WITHOUT_TORCH, tmp_path / "result.regnet"]
     values, message = subprocess.run(command, capture_output=True, text=True, check=True).stdout.splitlines()
     assert values == f"{result.binding_scores('TF01').iloc[0, 0]} {len(result.regulations())}"
     assert 'pip install ".[smogt]"' in message
@@ -269,14 +269,16 @@ def test_the_commands(small, tmp_path):
         getattr(small, name).to_csv(tmp_path / f"{name}.tsv", sep="\t", index=False)
         inputs += [f"--{name}", tmp_path / f"{name}.tsv"]
     assert run("fit", *inputs, "--out", tmp_path / "fit") == 0
-    result = rf.load(tmp_path / "fit/result.rnf")
+    result = rf.load(tmp_path / "fit/result.regnet")
     assert result.derived == [] and len(pd.read_table(tmp_path / "fit/network.tsv")) == len(result.network)
     assert {"driver_tfs", "driver_cres", "target_genes", "comodules"} <= {
         p.stem for p in (tmp_path / "fit").iterdir()
     }
 
-    assert run("perturb", tmp_path / "fit/result.rnf", "--fold", "TF1=0", "--out", tmp_path / "off") == 0
-    assert run("perturb", tmp_path / "off/biostream.rnf", "--fold", "TF1=1", "--out", tmp_path / "same") == 0
+    assert run("perturb", tmp_path / "fit/result.regnet", "--fold", "TF1=0", "--out", tmp_path / "off") == 0
+    assert (
+        run("perturb", tmp_path / "off/biostream.regnet", "--fold", "TF1=1", "--out", tmp_path / "same") == 0
+    )
     off, same = (pd.read_table(tmp_path / name / "perturbation_field.tsv")["dx"] for name in ("off", "same"))
     assert off.any() and not same.any()
-    assert run("perturb", tmp_path / "off/biostream.rnf", "--fold", "TF1", "--out", tmp_path / "bad") == 2
+    assert run("perturb", tmp_path / "off/biostream.regnet", "--fold", "TF1", "--out", tmp_path / "bad") == 2

@@ -184,7 +184,7 @@ def test_the_authors_files_run_from_the_command_line(graph, tmp_path):
 
     write_authors_files(graph, tmp_path)
     assert main(["smogt", "graph", str(tmp_path), "--max-steps", "20", "--out", str(tmp_path / "out")]) == 0
-    result = rf.load(tmp_path / "out" / "result.rnf")
+    result = rf.load(tmp_path / "out" / "result.regnet")
     assert result.edges("TF-CRE")["in_prior"].mean() > 0.9
     assert rf.pl.smogt_gene(result, result.edges("CRE-TG")["target"].iloc[-1]).get_xlabel().endswith("(kb)")
 

@@ -68,7 +68,7 @@ def fit(data: Any, out: Path, genome: Path | None, motifs: Path | None, **settin
     """From paired RNA and ATAC counts to the network.
 
     Writes network.tsv, regulations.tsv (TF to gene), target_genes.tsv, the drivers of each group, the
-    co-CRE modules, further tables, and the whole result as result.rnf.
+    co-CRE modules, further tables, and the whole result as result.regnet.
     """
     from .. import smogt
 
@@ -108,7 +108,8 @@ def perturb(
 ) -> None:
     """Train BioStreamNet on a saved network, and predict a perturbation.
 
-    RESULT is the result.rnf of a fit, or the biostream.rnf that this command writes, which needs no training.
+    RESULT is the result.regnet of a fit, or the biostream.regnet that this command writes, which needs no
+    training.
     """
     from .. import io, smogt
 
@@ -117,10 +118,10 @@ def perturb(
     model = io.load(result)
     if isinstance(model, smogt.SmogtResult):
         model = smogt.biostream(model, **settings)
-        model.save(out / "biostream.rnf")
+        model.save(out / "biostream.regnet")
         model.write_tables(out)
     if not isinstance(model, smogt.BioStream):
-        raise ValueError(f"{result} holds a {type(model).__name__}: give the result.rnf of a SMOGT fit")
+        raise ValueError(f"{result} holds a {type(model).__name__}: give the result.regnet of a SMOGT fit")
     if folds:
         smogt.perturb(model, folds, rounds=rounds, n_threads=settings["n_threads"]).write_tables(out)
 
@@ -130,7 +131,7 @@ def _write(result: "SmogtResult", out: Path, settings: dict[str, Any]) -> None:
     from ..io import write_table
 
     compute = {name: settings[name] for name in ("n_threads", "device")}
-    result.save(out / "result.rnf")
+    result.save(out / "result.regnet")
     write_table(smogt.target_genes(result, top=_TARGETS_A_TF, **compute).table(), out / "target_genes.tsv")
     if len(result.markers):
         write_table(smogt.drivers(result, **compute), out / "driver_tfs.tsv")
