@@ -11,6 +11,7 @@ import pandas as pd
 from scipy import sparse
 
 from ..io import Dataset, Modality, examples, gather, open_dataset, read_names
+from ..kernels._product import sparse_product
 from ..runtime import Workers, require_memory, settings
 from .components import components as leading_components
 from .components import scale_cells
@@ -175,5 +176,5 @@ def diffuse(values: np.ndarray, operator: sparse.csr_array, steps: int, workers:
 
 def diffuse_panel(panel: np.ndarray, operator: sparse.csr_array, steps: int = STEPS) -> np.ndarray:
     for _ in range(steps):
-        panel = operator @ panel
+        panel = sparse_product(operator, panel)
     return panel

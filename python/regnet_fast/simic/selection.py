@@ -125,7 +125,7 @@ def _mad_bound(values: sparse.csc_array, operator: sparse.csr_array | None) -> n
         return np.full(n_genes, np.inf)
     shares = np.full(n_cells, 1 / n_cells, np.float32)
     if operator is not None:
-        shares = diffuse_panel(shares, operator.T, STEPS)
+        shares = diffuse_panel(shares[:, None], operator.T.tocsr(), STEPS)[:, 0]
     return 1.01 * (shares @ values)
 
 
