@@ -67,7 +67,7 @@ def test_a_genome_is_scanned_and_the_modules_annotate_rna(simulation, tmp_path):
         )
         == 0
     )
-    assert rf.load(tmp_path / "a" / "result.rnf").params["binding"] == "motifs"
+    assert rf.load(tmp_path / "a" / "result.regnet").params["binding"] == "motifs"
     assert len(read(tmp_path / "a" / "stability.tsv")) == 4
     assert set(read(tmp_path / "a" / "enrichment.tsv")["set"]) == {"some"}
     atlas = tmp_path / "a" / "membership.tsv"
@@ -92,7 +92,7 @@ def test_the_authors_networks_and_pseudobulks(planted, planted_result, tmp_path,
         )
     expression = "--expression", tmp_path / "PseudoBulk"
     assert cregulon("networks", tmp_path / "Networks", *expression, "--out", tmp_path / "out") == 0
-    result = rf.load(tmp_path / "out" / "result.rnf")
+    result = rf.load(tmp_path / "out" / "result.regnet")
     np.testing.assert_allclose(result.membership, planted_result.membership, atol=1e-3)
     assert result.network["cre"].value_counts().to_dict() == {"chr1_1_2": 400, "chr1_5_6": 400}
 

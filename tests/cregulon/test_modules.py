@@ -45,6 +45,13 @@ def test_giving_the_chosen_number_changes_nothing():
     pd.testing.assert_frame_equal(modules_of(planted).membership, modules_of(planted, n_modules=6).membership)
 
 
+@pytest.mark.parametrize("scale", [1e-30, 1 / 3, 1e60])
+def test_the_scale_of_the_effects_does_not_matter(scale):
+    effects = rf.datasets.planted_effects(n_modules=3, n_groups=4, n_tfs=30).effects.astype(float)
+    plain, scaled = (rf.cregulon.find_modules(values).membership for values in (effects, scale * effects))
+    pd.testing.assert_frame_equal(plain, scaled, atol=1e-3)
+
+
 def test_a_tf_in_no_module_gets_no_membership():
     planted = rf.datasets.planted_effects(n_modules=3, n_groups=4, n_tfs=30, noise=0)
     result = rf.cregulon.find_modules(np.pad(planted.effects, ((0, 0), (0, 8), (0, 8))) + 0.02)

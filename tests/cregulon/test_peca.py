@@ -71,7 +71,7 @@ class Case:
 
 
 def ranked(values, reference):
-    low, high = stats.rankdata(values, "min"), stats.rankdata(values, "max")
+    low, high = (stats.rankdata(values, method).astype(int) for method in ("min", "max"))
     return np.array([reference[a - 1 : b].mean() for a, b in zip(low, high, strict=True)]) * (values > 0)
 
 
@@ -145,7 +145,7 @@ def test_a_prior_with_swapped_columns_is_refused(case):
         columns=["chrom", "start", "end", "gene", "distance", "correlation"],
     )
     with pytest.raises(ValueError, match="correlation outside"):
-        case.fit(priors=rf.cregulon.Priors(links=links))
+        case.fit(priors={"links": links})
 
 
 def test_specificity_ignores_depth(case):

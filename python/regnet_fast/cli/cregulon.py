@@ -66,7 +66,7 @@ def fit(
     from .. import cregulon
 
     settings["binding"] = chosen_binding(data, genome, motifs, settings)
-    result = cregulon.fit(data, priors=cregulon.Priors(**dict(priors)), **settings)
+    result = cregulon.fit(data, priors=dict(priors), **settings)
     _write(result, out, gene_sets, authors_layout)
 
 
@@ -116,7 +116,7 @@ def _write(result: "CRegulonResult", out: Path, gene_sets: Path | None, authors_
     from .. import cregulon
     from ..io import write_table
 
-    result.save(out / "result.rnf")
+    result.save(out / "result.regnet")
     result.write_tables(out)
     write_table(cregulon.transition_scores(result), out / "transitions.tsv")
     if authors_layout:

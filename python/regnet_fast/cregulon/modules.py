@@ -1,5 +1,6 @@
 """From TF-pair effects to modules."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any
@@ -125,7 +126,9 @@ def _checked(effects: ArrayLike) -> np.ndarray:
         raise ValueError(
             f"effects must have shape (groups, TFs, TFs), with two TFs or more, not {values.shape}."
         )
-    return np.ascontiguousarray(values, np.float32)
+    # Scale does not move the fit. A power of two brings any scale within float32, without rounding.
+    scale = 2.0 ** -math.frexp(values.max(initial=0))[1]
+    return np.ascontiguousarray(values * scale, np.float32)
 
 
 def _names(names: Sequence[Any] | pd.Index | None, count: int, what: str) -> pd.Index:

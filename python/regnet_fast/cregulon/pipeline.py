@@ -1,6 +1,6 @@
 """cRegulon's two entry points: from counts, and from networks."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
@@ -38,7 +38,7 @@ def fit(
     tss: Table | None = None,
     binding: Any = None,
     n_modules: int | None = None,
-    priors: Priors | None = None,
+    priors: Priors | Mapping[str, Table] | None = None,
     layer: str | None = None,
     max_cells_per_group: int | None = None,
     max_modules: int = Options.max_modules,
@@ -70,7 +70,7 @@ def fit(
     n_modules
         By default it is chosen, from 2 to ``max_modules`` (or to a third of the TFs, if that is less).
     priors
-        Tables that replace PECA2's estimates from the data.
+        Tables that replace PECA2's estimates from the data: a :class:`Priors`, or a dict of its fields.
     max_cells_per_group
         Larger groups are sampled down to this.
     n_starts
@@ -106,7 +106,7 @@ def fit(
     if dataset.rna.labels is None:
         raise ValueError("cRegulon needs groups: name the column of cell labels in groupby.")
     require_groups(dataset.rna.labels.categories)
-    priors = priors or Priors()
+    priors = priors if isinstance(priors, Priors) else Priors(**priors or {})
     with stage("PECA2"):
         multiome = Multiome(
             dataset, tfs=tfs, tss=tss, binding=binding, priors=priors, rng=rng, workers=workers

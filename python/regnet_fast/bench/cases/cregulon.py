@@ -19,7 +19,7 @@ from ..baselines.cregulon import modules_numpy, peca_scipy, peca_scipy_dense, ta
 from ..contest import Baseline, Contest, Scale
 
 # groups, TFs, genes, modules
-_NETWORKS = {"quick": (8, 200, 3000, 6), "paper": (54, 700, 18_000, 25), "large": (54, 1600, 18_000, 40)}
+_NETWORKS = {"quick": (8, 200, 3000, 6), "paper": (54, 700, 18_000, 25), "large": (30, 1600, 18_000, 40)}
 # groups, TFs, genes, peaks
 _MULTIOMES = {
     "quick": (6, 200, 3000, 20_000),
