@@ -1,7 +1,8 @@
 """From files to the scores of 700 seeds on 116,000 nodes: this library against `multixrank`, on one thread.
 
 MultiXrank reads the files once, and a few of its seeds stand for the rest, in three ways: by its own call,
-which builds the matrix anew; with one matrix and a ranking table for each seed; and as the bare iteration.
+which builds the matrix anew; with one matrix and a ranking table for each seed; and as the bare
+iteration on a flat vector, which spares its stopping test a slow sum over the rows of a column.
 Times are CPU seconds. Needs `pip install multixrank`, and two minutes.
 """
 
@@ -29,8 +30,8 @@ def set_up(config):
     return peer, TransitionMatrix(peer.multiplexall_obj, links, peer.lamb).transition_matrixcoo
 
 
-def iterate(seed, peer, moves):
-    start = np.zeros((moves.shape[0], 1))
+def iterate(seed, peer, moves, shape):
+    start = np.zeros(moves.shape[0]).reshape(shape)
     start[seed] = 1
     return peer._Multixrank__random_walk_restart(start, moves, peer.r)
 
@@ -39,8 +40,9 @@ with TemporaryDirectory() as folder:
     config = write_network(Path(folder), LAYERS["paper"])
     ours, our_seconds = timed(lambda: from_files(config, n_threads=1))
     (peer, moves), set_up_seconds = timed(lambda: set_up(config))
-walks, walk_seconds = timed(lambda: [iterate(seed, peer, moves) for seed in range(TIMED_SEEDS)])
+walks, walk_seconds = timed(lambda: [iterate(seed, peer, moves, (-1, 1)) for seed in range(TIMED_SEEDS)])
 _, table_seconds = timed(lambda: [peer._Multixrank__random_walk_rank_lst_to_df(walk) for walk in walks])
+_, flat_seconds = timed(lambda: [iterate(seed, peer, moves, -1) for seed in range(TIMED_SEEDS)])
 _, call_seconds = timed(peer.random_walk_rank)
 
 tfs, _, genes = peer.multiplexall_node_list2d
@@ -52,7 +54,7 @@ print(f"regnet_fast: {our_seconds:.2f} s; multixrank's set-up: {set_up_seconds:.
 each_seed = {
     "its own call": call_seconds,
     "one matrix": (walk_seconds + table_seconds) / TIMED_SEEDS,
-    "bare iteration": walk_seconds / TIMED_SEEDS,
+    "flat vector": flat_seconds / TIMED_SEEDS,
 }
 for name, seconds in each_seed.items():
     total = set_up_seconds + seconds * len(ours)

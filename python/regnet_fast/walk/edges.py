@@ -1,6 +1,5 @@
 """Edge lists, from tables or from MultiXrank's files, as sparse matrices."""
 
-import csv
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
@@ -9,7 +8,8 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from regnet_fast.io import Table
+from regnet_fast.io import Table, open_text
+from regnet_fast.kernels._core import code_columns
 
 
 @dataclass(frozen=True)
@@ -32,8 +32,8 @@ class Edges:
     weighted: bool | None = None
 
 
-class Ends(NamedTuple):
-    """One end of each edge: ``names[codes]``."""
+class Coded(NamedTuple):
+    """A column whose values are ``names[codes]``."""
 
     codes: np.ndarray
     names: np.ndarray
@@ -44,8 +44,8 @@ class EdgeList:
     """Checked edges. `weights` is None where all weigh the same."""
 
     name: str
-    sources: Ends
-    targets: Ends
+    sources: Coded
+    targets: Coded
     weights: np.ndarray | None
     directed: bool
 
@@ -84,48 +84,49 @@ class EdgeList:
 def read_edges(edges: Edges | Table, default_name: str) -> EdgeList:
     """Read and check one edge list. A file gives the list its name."""
     edges = edges if isinstance(edges, Edges) else Edges(edges)
+    width = 2 if edges.weighted is False else 3
     if isinstance(edges.table, pd.DataFrame):
-        name, table = default_name, edges.table
-        if {"source", "target"} <= set(table.columns):
-            table = table[[column for column in ("source", "target", "weight") if column in table]]
+        name, columns = default_name, _table_columns(edges.table, width)
     else:
-        name, table = Path(edges.table).name, _read_file(Path(edges.table), edges.weighted)
-    if table.shape[1] < (3 if edges.weighted else 2):
+        name, columns = Path(edges.table).name, _file_columns(Path(edges.table), width)
+    if len(columns) < (3 if edges.weighted else 2):
         needed = "source, target and weight" if edges.weighted else "source and target"
         raise ValueError(f"The edges of {name} need the columns {needed}; a file parts them by tabs.")
-    weighted = table.shape[1] > 2 and edges.weighted is not False
-    weights = _weights(table.iloc[:, 2], name) if weighted else None
-    return EdgeList(
-        name, _ends(table.iloc[:, 0], name), _ends(table.iloc[:, 1], name), weights, edges.directed
-    )
+    weights = _weights(columns[2], name) if len(columns) > 2 else None
+    return EdgeList(name, _ends(columns[0], name), _ends(columns[1], name), weights, edges.directed)
 
 
-def _read_file(path: Path, weighted: bool | None) -> pd.DataFrame:
-    # Every name is text: 'NA', '007' and '"x' are nodes like any other.
-    options = {"sep": "\t", "header": None, "na_filter": False, "quoting": csv.QUOTE_NONE}
-    try:
-        width = min(pd.read_csv(path, nrows=1, **options).shape[1], 2 if weighted is False else 3)
-        return pd.read_csv(path, usecols=range(width), dtype={0: object, 1: object}, **options)
-    except pd.errors.EmptyDataError:
-        return pd.DataFrame(columns=range(3))
+def _table_columns(table: pd.DataFrame, width: int) -> list[Coded]:
+    if {"source", "target"} <= set(table.columns):
+        table = table[[column for column in ("source", "target", "weight") if column in table]]
+    coded = (pd.factorize(column, use_na_sentinel=False) for _, column in table.iloc[:, :width].items())
+    return [Coded(codes, np.asarray(names)) for codes, names in coded]
 
 
-def _ends(column: pd.Series, name: str) -> Ends:
-    codes, distinct = pd.factorize(column)
-    names = np.asarray(distinct, dtype=object)
-    if pd.api.types.infer_dtype(names) != "string":
-        names = np.array([str(node) for node in names], dtype=object)
-    if (codes < 0).any() or (names == "").any():
+def _file_columns(path: Path, width: int) -> list[Coded]:
+    """Every name is text: NA, 007 and "x are nodes like any other. pandas takes far longer to read them."""
+    with open_text(path) as stream:
+        columns = code_columns(stream.read(), width)
+    while columns and columns[-1][1] == [""]:
+        columns.pop()
+    return [Coded(codes, np.array(names, dtype=object)) for codes, names in columns]
+
+
+def _ends(column: Coded, name: str) -> Coded:
+    names = column.names.astype(object)
+    if pd.api.types.infer_dtype(names, skipna=False) != "string":
+        names = np.array(["" if pd.isna(node) else str(node) for node in names], dtype=object)
+    if (names == "").any():
         raise ValueError(f"An edge of {name} lacks a node's name. Remove such rows.")
-    return Ends(codes, names)
+    return Coded(column.codes, names)
 
 
-def _weights(column: pd.Series, name: str) -> np.ndarray:
-    weights = pd.to_numeric(column, errors="coerce").to_numpy(np.float64, na_value=np.nan)
+def _weights(column: Coded, name: str) -> np.ndarray:
+    weights = np.asarray(pd.to_numeric(column.names, errors="coerce"), np.float64)[column.codes]
     bad = np.flatnonzero(~(np.isfinite(weights) & (weights >= 0)))
     if len(bad):
         raise ValueError(
-            f"Edge {bad[0] + 1} of {name} has the weight '{column.iloc[bad[0]]}'. Weights must be finite "
-            "numbers of 0 or more, and an edge file has no header."
+            f"Edge {bad[0] + 1} of {name} has the weight '{column.names[column.codes[bad[0]]]}'. Weights "
+            "must be finite numbers of 0 or more, and an edge file has no header."
         )
     return weights
