@@ -27,7 +27,8 @@ def fit(method, atlas, n_threads):
         options |= {"tss": f"{atlas}_tss.tsv", "binding": f"{atlas}_binding.tsv"}
     start = time.perf_counter()
     getattr(rf, method).fit(f"{atlas}.h5mu", **options)
-    return time.perf_counter() - start, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6, steps
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e9
+    return time.perf_counter() - start, time.process_time(), peak, steps
 
 
 def in_new_process(function, *arguments):
@@ -52,8 +53,11 @@ def main():
         if not atlas.with_suffix(".h5mu").exists():
             in_new_process(generate, atlas.with_suffix(".h5mu"), n_cells)
         for method in options.methods:
-            seconds, gigabytes, steps = in_new_process(fit, method, atlas, options.threads)
-            print(f"{method}, {n_cells:,} cells: {seconds:.1f} s, {gigabytes:.2f} GB", flush=True)
+            seconds, cpu, gigabytes, steps = in_new_process(fit, method, atlas, options.threads)
+            print(
+                f"{method}, {n_cells:,} cells: {seconds:.1f} s ({cpu:.1f} s of CPU), {gigabytes:.2f} GB",
+                flush=True,
+            )
             print("".join(f"    {name}: {spent:.1f} s\n" for name, spent in steps), end="", flush=True)
 
 

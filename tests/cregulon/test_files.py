@@ -60,7 +60,7 @@ def test_a_genome_is_scanned_and_the_modules_annotate_rna(simulation, tmp_path):
     fasta, motifs = simulation.write_genome(tmp_path)
     (tmp_path / "sets.gmt").write_text("\t".join(["some", "", *simulation.tfs[:9]]))
     genome = "--genome", fasta, "--motifs", motifs, "--tss", tmp_path / "tss.csv"
-    extras = "--modules=4", "--resamples=1", "--gene-sets", tmp_path / "sets.gmt"
+    extras = "--n-modules=4", "--resamples=1", "--gene-sets", tmp_path / "sets.gmt"
     assert (
         cregulon(
             "fit", tmp_path / "data.h5mu", "--groupby=cell_type", *genome, *extras, "--out", tmp_path / "a"

@@ -3,7 +3,6 @@
 import dataclasses
 import json
 import zipfile
-from pathlib import Path
 
 import anndata
 import igraph
@@ -16,7 +15,6 @@ from scipy import sparse
 import regnet_fast as rf
 from regnet_fast.cli import main
 
-SAMPLES = Path(__file__).parent / "saved"
 METHODS = ["simic", "cregulon", "smogt"]
 
 

@@ -6,7 +6,7 @@ import pytest
 
 import regnet_fast as rf
 from regnet_fast.cli import main
-from regnet_fast.cli.simic import parse_order
+from regnet_fast.cli.options import parse_order
 
 
 @pytest.fixture(scope="module")

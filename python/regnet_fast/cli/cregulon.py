@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 _PRIORS = ("openness", "expression", "coexpression", "links", "controls")
 
 _module_options = options.combine(
-    click.option("--modules", "n_modules", type=click.IntRange(1), metavar="N", help="Default: chosen."),
+    click.option("--n-modules", "n_modules", type=click.IntRange(1), metavar="N", help="Default: chosen."),
     click.option("--max-modules", type=click.IntRange(2), default=40, metavar="N", help="The most to try."),
     click.option("--max-iter", type=click.IntRange(1), default=2000, metavar="N", help="The most steps."),
     click.option("--target-p", default=0.05, metavar="P", help="Up to which a gene joins a sub-network."),
@@ -50,6 +50,7 @@ def command() -> None:
     metavar="NAME FILE",
     help=f"A table for one of PECA2's priors: {', '.join(_PRIORS)}. Repeat for several.",
 )
+@options.max_cells
 @_module_options
 @options.compute_options
 def fit(

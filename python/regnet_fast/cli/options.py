@@ -1,5 +1,6 @@
 """Options that several commands share, as decorators."""
 
+import csv
 import logging
 from collections.abc import Callable
 from contextlib import ExitStack
@@ -33,6 +34,9 @@ groupby = click.option(
 tfs = click.option(
     "--tfs", type=FILE, help="TF symbols, one a line. Default: those that the binding table or JASPAR names."
 )
+max_cells = click.option(
+    "--max-cells-per-group", type=click.IntRange(1), metavar="N", help="Sample larger groups down to this."
+)
 genome_options = combine(
     click.option("--tss", type=FILE, help="A GTF, or a table with gene, chrom, tss, strand."),
     click.option(
@@ -62,6 +66,19 @@ out_options = combine(
     click.option("--out", required=True, type=FOLDER, metavar="DIR", help="The folder for the results."),
     click.option("--overwrite", is_flag=True, help="Replace other results in that folder."),
 )
+
+
+def parse_order(text: str | None) -> Any:
+    """``A,B,C`` is a chain and ``A>B,A>C`` a tree. A state with a comma goes in double quotes."""
+    if text is None or text == "unordered":
+        return text
+    items = [item.strip() for item in next(csv.reader([text], skipinitialspace=True), [])]
+    is_tree = items and all(">" in item.strip(">") for item in items)
+    return [tuple(state.strip() for state in item.split(">")) for item in items] if is_tree else items
+
+
+def count_or_all(context: click.Context, option: click.Parameter, text: str) -> int | None:
+    return None if text == "all" else click.IntRange(1)(text, option, context)
 
 
 def named_inputs(inputs: tuple[Path, ...], atac: tuple[Path, ...]) -> Any:

@@ -6,7 +6,6 @@ from typing import Any
 import click
 
 from . import options
-from .simic import parse_order
 
 
 @click.command("run")
@@ -23,11 +22,10 @@ from .simic import parse_order
 @click.option(
     "--order", metavar="STATES", help="Their order: a chain 'A,B,C', a tree 'A>B,A>C', or 'unordered'."
 )
+@click.option("--min-r2", default=0.7, help="SimiC keeps the targets with this held-out adjusted R2.")
 @click.option("--n-modules", type=click.IntRange(1), metavar="N", help="Default: chosen from the data.")
 @click.option("--normalize/--no-normalize", default=True, help="Turn off for RNA that is already normalised.")
-@click.option(
-    "--max-cells-per-group", type=click.IntRange(1), metavar="N", help="Sample larger groups down to this."
-)
+@options.max_cells
 @click.option(
     "--skip",
     multiple=True,
@@ -43,5 +41,5 @@ def command(data: Any, out: Path, order: str | None, **settings: Any) -> None:
     """
     from ..pipeline import run
 
-    run(data, out=out, order=parse_order(order), **settings)
+    run(data, out=out, order=options.parse_order(order), **settings)
     click.echo(out / "report.html")

@@ -7,23 +7,6 @@ import click
 
 from . import options
 
-_ALL = "all"
-
-
-def parse_order(text: str | None) -> Any:
-    """``A,B,C`` is a chain and ``A>B,A>C`` a tree. A state with a comma goes in double quotes."""
-    import csv
-
-    if text is None or text == "unordered":
-        return text
-    items = [item.strip() for item in next(csv.reader([text], skipinitialspace=True), [])]
-    is_tree = items and all(">" in item.strip(">") for item in items)
-    return [tuple(state.strip() for state in item.split(">")) for item in items] if is_tree else items
-
-
-def _count(context: click.Context, option: click.Parameter, text: str) -> int | None:
-    return None if text == _ALL else click.IntRange(1)(text, option, context)
-
 
 @click.command("simic")
 @options.data_options
@@ -32,12 +15,16 @@ def _count(context: click.Context, option: click.Parameter, text: str) -> int | 
 @click.option("--order", metavar="STATES", help="A chain 'A,B,C', a tree 'A>B,A>C', or 'unordered'.")
 @options.tfs
 @click.option("--targets", type=options.FILE, help="Fit these genes, which may include TFs.")
-@click.option("--n-tfs", default="100", callback=_count, metavar="N|all", help="How many TFs to select.")
-@click.option("--n-targets", default="1000", callback=_count, metavar="N|all", help="How many targets.")
+@click.option(
+    "--n-tfs", default="100", callback=options.count_or_all, metavar="N|all", help="How many TFs to select."
+)
+@click.option(
+    "--n-targets", default="1000", callback=options.count_or_all, metavar="N|all", help="How many targets."
+)
 @click.option("--normalize/--no-normalize", default=True, help="Turn off for normalised values.")
 @click.option("--impute/--no-impute", default=True, help="MAGIC. Turn off for imputed values.")
 @click.option("--min-cells", default=20, help="Leave out smaller states.")
-@click.option("--max-cells-per-group", type=int, metavar="N", help="Sample larger states down to this.")
+@options.max_cells
 @click.option("--sample-size", default=10_000, help="Cells in the permutations and resamples.")
 @click.option("--lambda1", type=float, multiple=True, help="Sparsity; 0.01. Repeat to cross-validate.")
 @click.option("--lambda2", type=float, multiple=True, help="Similarity of states; 0.01. Repeat likewise.")
@@ -101,7 +88,9 @@ def command(
     def taken_by(function: Any) -> dict[str, Any]:
         return {name: settings[name] for name in inspect.signature(function).parameters if name in settings}
 
-    prepared = simic.prepare(data, groupby=groupby, order=parse_order(order), **taken_by(simic.prepare))
+    prepared = simic.prepare(
+        data, groupby=groupby, order=options.parse_order(order), **taken_by(simic.prepare)
+    )
     if save_imputed:
         with whole_file(out / "imputed.h5ad") as path:
             prepared.to_anndata().write_h5ad(path)

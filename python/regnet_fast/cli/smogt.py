@@ -7,7 +7,6 @@ import click
 
 from . import options
 from .binding import chosen_binding
-from .simic import _count
 
 if TYPE_CHECKING:
     from ..smogt import SmogtResult
@@ -57,11 +56,23 @@ def command() -> None:
 @options.genome_options
 @click.option("--contacts", type=options.FILE, help="Hi-C loops as BEDPE. Default: CREs that open together.")
 @click.option("--interactions", type=options.FILE, help="Protein interactions. Default: co-expression.")
-@click.option("--n-peaks", default="15000", callback=_count, metavar="N|all", help="Variable peaks to keep.")
-@click.option("--n-genes", default="2000", callback=_count, metavar="N|all", help="Variable genes to keep.")
+@click.option(
+    "--n-peaks",
+    default="15000",
+    callback=options.count_or_all,
+    metavar="N|all",
+    help="Variable peaks to keep.",
+)
+@click.option(
+    "--n-genes",
+    default="2000",
+    callback=options.count_or_all,
+    metavar="N|all",
+    help="Variable genes to keep.",
+)
 @click.option("--n-metacells", type=click.IntRange(1), metavar="N", help="Default: cells / 10, at most 600.")
 @click.option("--window", default=25_000, metavar="BASES", help="How far from a TSS a CRE is linked to it.")
-@click.option("--max-cells-per-group", type=int, metavar="N", help="Sample larger groups down to this.")
+@options.max_cells
 @_training_options
 @options.compute_options
 def fit(data: Any, out: Path, genome: Path | None, motifs: Path | None, **settings: Any) -> None:

@@ -31,6 +31,7 @@ def run(
     interactions: io.Table | None = None,
     states: str | None = None,
     order: Any = None,
+    min_r2: float = 0.7,
     n_modules: int | None = None,
     layer: str | None = None,
     normalize: bool = True,
@@ -53,8 +54,8 @@ def run(
         Anything that :func:`regnet_fast.io.gather` takes.
     groupby
         The column with each cell's type.
-    tfs, tss, binding, contacts, interactions, n_modules
-        As in ``cregulon.fit`` and ``smogt.fit``.
+    tfs, tss, binding, contacts, interactions, min_r2, n_modules
+        As in the three methods' ``fit``.
     genome, motifs
         A FASTA or 2bit genome to scan for motifs, by default JASPAR's, in place of ``binding``.
     states, order
@@ -81,6 +82,7 @@ def run(
         "interactions": interactions,
         "states": None if states == groupby else states,
         "order": order,
+        "min_r2": min_r2,
         "n_modules": n_modules,
         "normalize": normalize,
         "max_cells_per_group": max_cells_per_group,
@@ -190,4 +192,4 @@ def _brief(value: Any) -> Any:
         return value.name  # a report is passed on, and should not show the user's folders
     if isinstance(value, list | tuple):
         return io.examples(value, 12)
-    return value if value is None or isinstance(value, str | int) else type(value).__name__
+    return value if value is None or isinstance(value, str | int | float) else type(value).__name__

@@ -11,7 +11,7 @@ from .result import Drivers
 
 STAGES = ("simic", "cregulon", "drivers", "smogt")
 _BINDING = ("tss", "binding", "genome", "motifs")
-_SIMIC = ("states", "order", "normalize")
+_SIMIC = ("states", "order", "normalize", "min_r2")
 
 
 @dataclass
@@ -99,7 +99,7 @@ class Job:
 
     def _simic(self) -> io.Result:
         groupby = self.options["states"] or self.options["groupby"]
-        return simic.fit(self.by_state, groupby=groupby, **self._given("tfs", "order", "normalize"))
+        return simic.fit(self.by_state, groupby=groupby, **self._given("tfs", "order", "normalize", "min_r2"))
 
     def _cregulon(self) -> io.Result:
         if self.multiome:
