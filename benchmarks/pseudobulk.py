@@ -91,7 +91,7 @@ def huge(folder):
             data[start : start + len(values)], indices[start : start + len(values)] = values, columns
     start = time.perf_counter()
     sums = rf.pp.pseudobulk(path, groupby="group")
-    exact = (sums.X == 4 * n_cells // n_groups).all()
+    exact = np.array_equal(sums.X, np.full((n_groups, n_genes), 4 * n_cells // n_groups))
     print(f"{n_cells * n_genes:,} values in {time.perf_counter() - start:.1f} s, exact: {exact}")
 
 

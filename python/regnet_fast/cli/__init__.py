@@ -45,7 +45,7 @@ def main(args: list[str] | None = None) -> int:
         return _fail(error.format_message(), error.exit_code)
     except click.Abort:
         return _fail("interrupted", _INTERRUPTED)
-    except _USER_ERRORS as error:
+    except Exception as error:
         log.debug("The error arose here:", exc_info=True)
         return _fail(_describe(error), 1)
     finally:
@@ -56,7 +56,9 @@ def main(args: list[str] | None = None) -> int:
 def _describe(error: Exception) -> str:
     if isinstance(error, OSError) and error.strerror and error.filename:
         return f"{error.filename}: {error.strerror}"
-    return str(error) or type(error).__name__
+    if isinstance(error, _USER_ERRORS):
+        return str(error) or type(error).__name__
+    return f"unexpected {type(error).__name__}: {error} (-vv shows the traceback)"
 
 
 def _fail(message: str, code: int) -> int:

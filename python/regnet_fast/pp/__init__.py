@@ -2,6 +2,7 @@
 
 from .components import components as components
 from .components import scale_cells as scale_cells
+from .magic import magic as magic
 from .markers import markers as markers
 from .markers import profile_markers as profile_markers
 from .metacells import Metacells as Metacells
@@ -10,4 +11,3 @@ from .neighbors import neighbors as neighbors
 from .pseudobulk import indicator as indicator
 from .pseudobulk import pseudobulk as pseudobulk
 from .pseudobulk import sum_cells as sum_cells
-from .magic import magic as magic
