@@ -34,7 +34,8 @@ def report_csi(n, cache_rate):
     share = n * (n + 1) / 2 * 2 * n / 8 / time / cache_rate
     sorting = seconds(partial(np.argsort, corr[np.triu_indices(n)]))
     print(
-        f"csi M={n}: {time * 1e3:.1f} ms, {share:.0%} of the cache rate, {gain}; argsort of the pairs {sorting * 1e3:.1f} ms"
+        f"csi M={n}: {time * 1e3:.1f} ms, {share:.0%} of the cache rate, {gain}; "
+        f"argsort of the pairs {sorting * 1e3:.1f} ms"
     )
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import cache
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -40,7 +41,7 @@ def _compiled_loop() -> Callable[[Matrix, float], Matrix]:
         n_tiles = (n + tile - 1) // tile
         for turn in numba.prange(n_tiles):
             # Long and short rows of tiles alternate, so that threads get equal shares.
-            t = np.int64(turn)
+            t: Any = np.int64(turn)
             first = tile * (t // 2 if t % 2 == 0 else n_tiles - 1 - t // 2)
             for j in range(first, n):
                 for i in range(first, min(first + tile, j + 1)):
