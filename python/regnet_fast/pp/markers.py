@@ -18,6 +18,7 @@ from regnet_fast.runtime import Workers
 _TOTAL = 10_000
 _LARGEST_LOG = 50
 _COLUMNS_AT_ONCE = 4096
+_COLUMNS = ("group", "gene", "log2fc", "t", "p_value", "fdr", "pct_in", "pct_out")
 
 
 def markers(
@@ -132,17 +133,18 @@ def _table(
     totals = moments.sum(axis=1)
     # Without a floor, a feature that is absent from the other cells would have an infinite fold change.
     floor = 0.1 * np.expm1(totals[0].mean() / len(labels)) + 1e-12
-    tables = []
+    found = []
     for code, size in enumerate(np.bincount(labels.codes)):
         test = _welch(moments[:, code], size, totals - moments[:, code], len(labels) - size, floor)
         test["fdr"] = false_discovery_control(test["p_value"])
         passed = np.flatnonzero((test["log2fc"] >= min_log2fc) & (test["fdr"] <= max_fdr))
         best = passed[np.argsort(-test["t"][passed], kind="stable")][:n_markers]
-        columns = {key: test[key][best] for key in ("log2fc", "t", "p_value", "fdr", "pct_in", "pct_out")}
-        tables.append(
-            pd.DataFrame({"group": labels.categories[[code] * len(best)], "gene": names[best]} | columns)
-        )
-    return pd.concat(tables, ignore_index=True)
+        test |= {"group": np.full(len(names), code), "gene": np.arange(len(names))}
+        found.append({key: test[key][best] for key in _COLUMNS})
+    columns = {key: np.concatenate([group[key] for group in found]) for key in _COLUMNS}
+    return pd.DataFrame(
+        columns | {"group": labels.categories[columns["group"]], "gene": names[columns["gene"]]}
+    )
 
 
 def _welch(
