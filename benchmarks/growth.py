@@ -2,6 +2,7 @@
 
 import logging
 import resource
+import sys
 import tempfile
 import time
 from pathlib import Path
@@ -11,6 +12,8 @@ from atlas import in_new_process
 import regnet_fast as rf
 
 USUAL = {"n_cells": 5_000, "n_genes": 2_000, "n_peaks": 15_000, "n_tfs": 70, "n_groups": 6}
+CASES = {"usual": USUAL} | {name: USUAL | {name: 10 * size} for name, size in USUAL.items()}
+CASES["n_peaks"]["n_genes"] = 6_000  # the generator puts at most 25 peaks by a gene
 
 
 def run(sizes):
@@ -37,7 +40,7 @@ def generate(path, sizes):
 
 
 if __name__ == "__main__":
-    for name in (None, *USUAL):
-        seconds, peak_kb = in_new_process(run, USUAL | ({name: 10 * USUAL[name]} if name else {}))
+    for name in sys.argv[1:] or CASES:
+        seconds, peak_kb = in_new_process(run, CASES[name])
         stages = ", ".join(f"{stage} {spent:.1f} s" for stage, spent in seconds.items())
-        print(f"{name or 'usual'}: {stages}; {peak_kb * 1024 / 1e9:.2f} GB", flush=True)
+        print(f"{name}: {stages}; {peak_kb * 1024 / 1e9:.2f} GB", flush=True)

@@ -10,7 +10,7 @@ inline constexpr Index kMaxCsiSize = 32767;
 //
 //   out[i, j] = #{h : corr[i, h] < corr[i, j] - margin and corr[j, h] < corr[i, j] - margin} / n
 //
-// Throws std::invalid_argument as check_csi_input does.
+// `out` must not overlap `corr`. Throws std::invalid_argument as check_csi_input does.
 void csi(const double* corr, Index n, double margin, double* out, Team& team);
 
 struct ValueRange {

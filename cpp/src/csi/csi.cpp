@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <new>
 #include <stdexcept>
 
 #include "csi/kernels.hpp"
@@ -74,12 +75,15 @@ void csi(const double* corr, Index n, double margin, double* out, Team& all_thre
   Team& team = n < kSmallestThreadedSize ? one_thread : all_threads;
   const ValueRange range = check_csi_input(corr, n, margin, team);
   const Index n_pairs = n * (n + 1) / 2;
-  const auto sorted = make_scratch<Pair>(n_pairs + kLookAhead);
+  // The pairs are sorted in the output's memory where they fit: faults on fresh pages cost a third of a call.
+  const bool fit = (n_pairs + kLookAhead) * sizeof(Pair) <= n * n * sizeof(double);
+  const auto spare = make_scratch<Pair>(fit ? 0 : n_pairs + kLookAhead);
+  Pair* const sorted = fit ? new (out) Pair[n_pairs + kLookAhead] : spare.get();
   const auto counts = make_scratch<std::uint16_t>(n * n);
-  sort_pairs(corr, n, range, sorted.get(), team);
+  sort_pairs(corr, n, range, sorted, team);
   std::fill_n(&sorted[n_pairs], kLookAhead, Pair{std::numeric_limits<double>::infinity(), 0, 0});
-  count_all(sorted.get(), n, margin, counts.get(), team);
-  write_shares(counts.get(), n, out, team);
+  count_all(sorted, n, margin, counts.get(), team);
+  write_shares(counts.get(), n, new (out) double[n * n], team);
 }
 
 }  // namespace regnet
