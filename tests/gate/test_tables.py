@@ -185,3 +185,20 @@ def test_written_numbers_keep_seven_digits(tmp_path):
     values = np.random.default_rng(0).lognormal(0, 9, (70000, 2))
     write_table(pd.DataFrame(values), tmp_path / "t.tsv")
     np.testing.assert_allclose(pd.read_csv(tmp_path / "t.tsv", sep="\t"), values, rtol=6e-7)
+
+
+def test_matrix_with_its_names_last_or_a_row_of_totals(tmp_path):
+    assert list(rf.read(file_with(tmp_path, "A,B,cell\n1,2,c1\n3,4,c2\n")).obs_names) == ["c1", "c2"]
+    with pytest.raises(ValueError, match="ends with a row 'Total'"):
+        rf.read(file_with(tmp_path, "cell,A,B\nc1,1,2\nc2,3,4\nTotal,4,6\n"))
+
+
+def test_another_column_never_stands_in_for_the_labels(tmp_path):
+    with pytest.raises(ValueError, match="no column 'type'"):
+        read_labels(file_with(tmp_path, "cell,nCount\nc1,10\nc2,12\n"), "type")
+
+
+@pytest.mark.parametrize("values", ["1,530.5\nB\t0.5", "1.530,5\nB\t0,5", "1.5305E+03\nB\t5E-1"])
+def test_numbers_with_both_marks_are_clear(tmp_path, values):
+    table = read_table(file_with(tmp_path, f"tf\tscore\nA\t{values}\n"), {"tf": str, "score": float})
+    assert table["score"].tolist() == [1530.5, 0.5]
