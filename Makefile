@@ -11,7 +11,7 @@ demo: $(VENV)/.installed
 	$(BIN)/regnet-fast demo --out demo --overwrite
 
 test: $(VENV)/.tools
-	$(BIN)/python -m pytest -n 2 --dist loadfile
+	$(BIN)/python -m pytest
 
 lint: $(VENV)/.tools
 	$(BIN)/ruff check .

@@ -10,7 +10,7 @@ import regnet_fast as rf
 
 
 def test_dissimilarity_within_clusters(result, counts):
-    clusters = counts.obs["batch"].copy()
+    clusters = counts.obs["batch"].astype(object)
     clusters.iloc[:12], clusters.iloc[12] = "tiny", None
     table = rf.simic.cluster_dissimilarity(result, clusters[::-1])
     assert table.columns.tolist() == ["a", "b"]
