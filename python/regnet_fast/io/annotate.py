@@ -16,14 +16,15 @@ def annotate(result: Result, data: Any, key: str) -> None:
     if not hasattr(data, "obsm"):
         raise TypeError(f"annotate needs an AnnData or a MuData, not {type(data).__name__}")
     parts = list(data.mod.values()) if hasattr(data, "mod") else [data]
+    cell_scores, feature_scores = result.cell_scores(), result.feature_scores()
     uns: dict[str, Any] = {
         name: _storable(table)
         for name, table in {**result.tables(), "left_out": result.left_out}.items()
-        if name not in result.cell_scores()
+        if name not in cell_scores
     }
     uns["params"], uns["versions"] = json.dumps(result.params, default=str), dict(result.versions)
     updates = []
-    for name, scores in result.cell_scores().items():
+    for name, scores in cell_scores.items():
         rows = find_cells(pd.Index(data.obs_names), scores.index)
         if not (rows >= 0).any():
             raise ValueError(
@@ -32,9 +33,10 @@ def annotate(result: Result, data: Any, key: str) -> None:
             )
         aligned = _aligned(scores, rows, data.obs_names)
         updates.append((data.obsm, name, aligned))
-    for name, scores in result.feature_scores().items():
-        for part in parts:
-            rows = scores.index.get_indexer(feature_names(part)[0])
+    for part in parts if feature_scores else ():
+        features = feature_names(part)[0]
+        for name, scores in feature_scores.items():
+            rows = scores.index.get_indexer(features)
             if (rows >= 0).any():
                 updates.append((part.varm, name, _aligned(scores, rows, part.var_names)))
     for mapping, name, table in updates:

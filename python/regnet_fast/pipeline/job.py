@@ -139,7 +139,7 @@ def _run_stages(job: Job, folder: Folder, skip: set[str]) -> RunResult:
     from ..report import write_report
 
     result = RunResult(params=_described(job), left_out=(job.multiome or job.rna).left_out.frame())
-    errors: list[Exception] = []
+    failures: dict[str, ValueError] = {}
     for name in STAGES:
         if obstacle := "it was skipped on request" if name in skip else job.obstacle(name):
             log.warning("Not running %s: %s", name, obstacle)
@@ -150,14 +150,14 @@ def _run_stages(job: Job, folder: Folder, skip: set[str]) -> RunResult:
         except ValueError as error:
             log.warning("%s failed: %s", name, error)
             result.not_done[name] = f"it failed: {error}"
-            errors.append(ValueError(f"{name} failed: {error}"))
-            errors[-1].__cause__ = error
+            failures[name] = error
         setattr(result, name, job.results.get(name))
     if result.seconds:
         with stage("Writing the report"):
             write_report(result, folder.path / REPORT)
-    if errors:
-        raise errors[0]
+    if failures:
+        name, cause = next(iter(failures.items()))
+        raise ValueError(f"{name} failed: {cause}") from cause
     return result
 
 
