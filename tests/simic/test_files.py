@@ -43,6 +43,7 @@ def test_each_layout_gives_the_same_cells(files, prepared, matrix, states, order
 
 
 def test_a_data_frame_stands_in_for_a_pickle(files):
+    (files / "expression.pickle").write_bytes(b"\x80\x04N.")
     with pytest.raises(ValueError, match="read_pickle"):
         rf.simic.read_pipeline(files / "expression.pickle")
     data = rf.simic.read_pipeline(pd.read_csv(files / "labelled.csv", index_col=0))

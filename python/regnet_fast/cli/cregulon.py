@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from . import options
-from .binding import chosen_binding
 
 if TYPE_CHECKING:
     from ..cregulon import CRegulonResult
@@ -56,19 +55,16 @@ def command() -> None:
 def fit(
     data: Any,
     out: Path,
-    genome: Path | None,
-    motifs: Path | None,
     priors: tuple[tuple[str, Path], ...],
     gene_sets: Path | None,
     authors_layout: bool,
     **settings: Any,
-) -> None:
+) -> str:
     """From RNA and ATAC counts, paired or not, to modules."""
     from .. import cregulon
 
-    settings["binding"] = chosen_binding(data, genome, motifs, settings)
-    result = cregulon.fit(data, priors=dict(priors), **settings)
-    _write(result, out, gene_sets, authors_layout)
+    result = cregulon.fit(data, priors=dict(priors), **options.read_sources(data, settings))
+    return _write(result, out, gene_sets, authors_layout)
 
 
 @command.command("networks")
@@ -86,14 +82,16 @@ def fit(
 @options.compute_options
 def networks(
     networks: Path, expression: Path, out: Path, gene_sets: Path | None, authors_layout: bool, **settings: Any
-) -> None:
+) -> str:
     """From one network for each group to modules.
 
     NETWORKS is a table of source, target, weight and group, or a Networks folder of the authors' program.
     """
     from .. import cregulon
 
-    _write(cregulon.fit_networks(networks, expression=expression, **settings), out, gene_sets, authors_layout)
+    return _write(
+        cregulon.fit_networks(networks, expression=expression, **settings), out, gene_sets, authors_layout
+    )
 
 
 @command.command("annot")
@@ -113,7 +111,7 @@ def annot(data: Any, atlas: Path, out: Path, device: str, **settings: Any) -> No
     cregulon.annot(data, atlas, **settings).write_tables(out)
 
 
-def _write(result: "CRegulonResult", out: Path, gene_sets: Path | None, authors_layout: bool) -> None:
+def _write(result: "CRegulonResult", out: Path, gene_sets: Path | None, authors_layout: bool) -> str:
     from .. import cregulon
     from ..io import write_table
 
@@ -124,4 +122,4 @@ def _write(result: "CRegulonResult", out: Path, gene_sets: Path | None, authors_
         cregulon.write_results_folder(result, out / "Results")
     if gene_sets:
         write_table(cregulon.gene_set_enrichment(result, gene_sets), out / "enrichment.tsv")
-    click.echo(f"{result.n_modules} modules of {len(result.membership)} TFs are in {out}")
+    return f"{result.n_modules} modules of {len(result.membership)} TFs"

@@ -4,6 +4,7 @@ import csv
 import logging
 from collections.abc import Callable
 from contextlib import ExitStack
+from dataclasses import fields
 from functools import wraps
 from pathlib import Path
 from typing import Any
@@ -47,6 +48,10 @@ genome_options = combine(
     ),
     click.option("--genome", type=FILE, help="A FASTA or 2bit genome: binding then comes from motifs."),
     click.option("--motifs", type=FILE, help="A JASPAR, MEME or HOMER file for --genome. Default: JASPAR."),
+    click.option("--motif-tfs", type=FILE, help="A table with motif, tf, if the motifs' names are not TFs'."),
+    click.option(
+        "--check-build/--no-check-build", default=True, help="Refuse TSSs that seem to be of another build."
+    ),
 )
 input_options = combine(
     click.argument("inputs", metavar="INPUT...", nargs=-1, required=True, type=FILE_OR_FOLDER),
@@ -64,7 +69,7 @@ input_options = combine(
 )
 out_options = combine(
     click.option("--out", required=True, type=FOLDER, metavar="DIR", help="The folder for the results."),
-    click.option("--overwrite", is_flag=True, help="Replace other results in that folder."),
+    click.option("--overwrite", is_flag=True, help="Replace earlier results in that folder."),
 )
 
 
@@ -100,17 +105,39 @@ def data_options(command: Command) -> Command:
 
 
 def out(command: Command) -> Command:
-    """Passes ``out``, a folder that is empty unless the user allows overwriting."""
+    """Passes ``out``, an empty folder whose files end up in the user's. The command may return a summary."""
 
     @out_options
     @wraps(command)
-    def with_out(out: Path, overwrite: bool, **options: Any) -> Any:
-        if not overwrite and out.is_dir() and any(out.iterdir()):
+    def with_out(out: Path, overwrite: bool, **options: Any) -> None:
+        from .output import replacing
+
+        if not overwrite and out.is_dir() and any(out.glob("[!.]*")):
             raise ValueError(f"{out} is not empty: choose another folder, or pass --overwrite")
         out.mkdir(parents=True, exist_ok=True)
-        return command(out=out, **options)
+        given = {path.resolve() for path in _paths(tuple(click.get_current_context().params.values()))}
+        with replacing(out, given) as staging:
+            summary = command(out=staging, **options)
+        if summary:
+            click.echo(f"{summary} are in {out}")
 
     return with_out
+
+
+def _paths(value: Any) -> list[Path]:
+    if isinstance(value, tuple):
+        return [path for item in value for path in _paths(item)]
+    return [value] if isinstance(value, Path) else []
+
+
+def read_sources(data: Any, settings: dict[str, Any]) -> dict[str, Any]:
+    """The settings, with ``tss`` and ``binding`` in place of all that ``genome_options`` passed."""
+    from ..genome.sources import Sources
+
+    names = [field.name for field in fields(Sources)]
+    sources = Sources(**{name: settings[name] for name in names})
+    others = {name: value for name, value in settings.items() if name not in names}
+    return others | sources.read(data, settings["n_threads"])
 
 
 def compute_options(command: Command) -> Command:

@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from . import options
-from .binding import chosen_binding
 
 if TYPE_CHECKING:
     from ..smogt import SmogtResult
@@ -75,7 +74,7 @@ def command() -> None:
 @options.max_cells
 @_training_options
 @options.compute_options
-def fit(data: Any, out: Path, genome: Path | None, motifs: Path | None, **settings: Any) -> None:
+def fit(data: Any, out: Path, **settings: Any) -> str:
     """From paired RNA and ATAC counts to the network.
 
     Writes network.tsv, regulations.tsv (TF to gene), target_genes.tsv, the drivers of each group, the
@@ -83,8 +82,7 @@ def fit(data: Any, out: Path, genome: Path | None, motifs: Path | None, **settin
     """
     from .. import smogt
 
-    settings["binding"] = chosen_binding(data, genome, motifs, settings)
-    _write(smogt.fit(data, **settings), out, settings)
+    return _write(smogt.fit(data, **options.read_sources(data, settings)), out, settings)
 
 
 @command.command("graph")
@@ -92,13 +90,13 @@ def fit(data: Any, out: Path, genome: Path | None, motifs: Path | None, **settin
 @options.out
 @_training_options
 @options.compute_options
-def graph(folder: Path, out: Path, client: Any, **settings: Any) -> None:
+def graph(folder: Path, out: Path, client: Any, **settings: Any) -> str:
     """From the authors' three graph_0_*.csv files to the network."""
     from .. import smogt
 
     if client is not None:
         raise click.UsageError("--scheduler spreads the pass over cells, and a graph has none.")
-    _write(smogt.fit_graph(smogt.read_graph(folder), **settings), out, settings)
+    return _write(smogt.fit_graph(smogt.read_graph(folder), **settings), out, settings)
 
 
 @command.command("perturb")
@@ -137,7 +135,7 @@ def perturb(
         smogt.perturb(model, folds, rounds=rounds, n_threads=settings["n_threads"]).write_tables(out)
 
 
-def _write(result: "SmogtResult", out: Path, settings: dict[str, Any]) -> None:
+def _write(result: "SmogtResult", out: Path, settings: dict[str, Any]) -> str:
     from .. import smogt
     from ..io import write_table
 
@@ -150,4 +148,4 @@ def _write(result: "SmogtResult", out: Path, settings: dict[str, Any]) -> None:
     if len(result.edges("CRE-CRE")):
         smogt.comodules(result, rng=settings["rng"]).write_tables(out)
     result.write_tables(out)  # last, so that left_out.tsv is the fit's
-    click.echo(f"{len(result.network):,} edges between {len(result.nodes):,} nodes are in {out}")
+    return f"{len(result.network):,} edges between {len(result.nodes):,} nodes"

@@ -31,7 +31,7 @@ if TYPE_CHECKING:
     "--aggregate",
     type=click.Choice(["gmean", "hmean", "mean", "sum"]),
     default="gmean",
-    help="How a node's layers are combined. Default: gmean.",
+    help="How a node's layers are combined.",
 )
 @click.option("--threads", "n_threads", type=click.IntRange(1), metavar="N", help="Default: every CPU.")
 @click.option("--device", type=click.Choice(["cpu", "cuda"]), default="cpu", help="Where the walks run.")

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from ..io import FilePath, LeftOut, open_text, read_table, safe_name, write_table
+from ..io import FilePath, LeftOut, open_text, read_table, respell_peaks, safe_name, write_table
 from ..runtime import require_memory
 from .given import from_matrices
 from .networks import Networks, require_groups
@@ -15,7 +15,6 @@ from .result import CRegulonResult
 _SCORES = "TFTG_regulationScore.txt"
 _PSEUDOBULK = "_PS_RNA.txt"
 _MEMBER = 0.05
-_SPAN = r"[:-](\d+)-(\d+)$"
 
 
 def read_networks_folder(folder: FilePath, left_out: LeftOut) -> Networks:
@@ -91,7 +90,7 @@ def write_results_folder(result: CRegulonResult, folder: FilePath) -> None:
 
 def _by_pair(edges: pd.DataFrame) -> pd.DataFrame:
     """``TF, TG, score, REs``, with the REs spelled ``chr_start_end`` and joined by semicolons."""
-    cres = edges["cre"].astype(str).str.replace(_SPAN, r"_\1_\2", regex=True) + ";" if "cre" in edges else ""
+    cres = respell_peaks(edges["cre"].astype(str), "_") + ";" if "cre" in edges else ""
     pairs = edges.assign(cre=cres).groupby(["source", "target"], observed=True, sort=False, as_index=False)
     table = pairs[["weight", "cre"]].sum()
     return table.assign(cre=table["cre"].str.removesuffix(";"))

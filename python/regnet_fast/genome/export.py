@@ -4,8 +4,8 @@ from typing import Any
 
 import pandas as pd
 
-from ..io import FilePath, LeftOut, Table, examples, read_table, write_table
-from .intervals import match_contigs, try_parse_peaks
+from ..io import FilePath, LeftOut, Table, examples, read_table, try_parse_peaks, write_table
+from .intervals import match_contigs
 from .tss import around, read_tss, starts_of_genes
 
 _ALIASES = {"cre": ["peak", "peak1", "source"], "target": ["gene", "peak2"], "weight": ["score"]}

@@ -5,8 +5,8 @@ from collections.abc import Iterable
 import numpy as np
 import pandas as pd
 
-from ..io import LeftOut, Modality, Table
-from .intervals import on_one_axis, overlaps, parse_peaks
+from ..io import LeftOut, Modality, Table, parse_peaks
+from .intervals import on_one_axis, overlaps
 from .tss import around, read_tss, starts_of_genes
 
 _LONGEST_WINDOW = 10**9
@@ -100,5 +100,5 @@ def _check_build(peaks: pd.DataFrame, tss: pd.DataFrame) -> None:
             f"The peaks and the TSS table are probably of different genome builds: {at_tss:,} TSSs lie in a "
             f"peak, and so do {nearby:,.0f} places 10 to 20 kb away, though promoters are open far more "
             "often. Use the annotation of the peaks' build, or pass tss=rf.genome.read_tss(..., "
-            "check_build=False)."
+            "check_build=False) (--no-check-build)."
         )

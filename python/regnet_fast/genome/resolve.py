@@ -57,14 +57,18 @@ def resolve_binding(
     names, left_out = pd.Index(peaks), LeftOut() if left_out is None else left_out
     if not names.is_unique:
         raise ValueError(f"Peak names must be distinct, but {examples(names[names.duplicated()])} repeat.")
-    if isinstance(binding, Binding):
-        found = _on_peaks(binding, names, left_out)
-    elif isinstance(binding, str) and binding == "correlation":
+    if isinstance(binding, str) and binding == "correlation":
         return _with_sites(_from_correlation(profiles, names, n_threads), left_out)
-    else:
-        _check_source(binding)
-        found = _from_sites(read_sites(binding), names, left_out)
+    found = align_binding(binding, names, left_out)
     return _with_sites(found if tfs is None else keep_tfs(found, tfs, left_out), left_out)
+
+
+def align_binding(binding: Binding | Sites | None, peaks: pd.Index, left_out: LeftOut) -> Binding:
+    """All factors of the evidence, on these distinct peaks."""
+    if isinstance(binding, Binding):
+        return _on_peaks(binding, peaks, left_out)
+    _check_source(binding)
+    return _from_sites(read_sites(binding), peaks, left_out)
 
 
 def _check_source(binding: object) -> None:

@@ -10,10 +10,9 @@ import pandas as pd
 from scipy import sparse
 
 from .. import kernels
-from ..io import LeftOut, Table, examples, match_names, read_names, read_table
+from ..io import LeftOut, Table, examples, match_names, parse_peaks, read_names, read_table
 from ..runtime import settings, stage, track
 from .binding import Binding, MotifHits, merge_spellings
-from .intervals import parse_peaks
 from .motifs import Motif, jaspar_motifs, read_motifs
 from .odds import UNITS_A_NAT, log_odds, threshold
 from .sequences import WRONG_BUILD, Genome, open_genome
@@ -99,7 +98,8 @@ def _choose(
         pairs = pd.DataFrame({"motif": [motif.name for motif in motifs]}).reset_index().merge(table)
     if pairs.empty:
         raise ValueError(
-            f"No motif has a TF: motif_tfs must use the motifs' names ({examples(m.name for m in motifs)})."
+            "No motif has a TF: motif_tfs (--motif-tfs) must use the motifs' names "
+            f"({examples(m.name for m in motifs)})."
         )
     if tfs is not None:
         pairs = _listed(pairs, pd.Index(read_names(tfs, "TF list")), left_out)
@@ -117,7 +117,7 @@ def _listed(pairs: pd.DataFrame, tfs: pd.Index, left_out: LeftOut) -> pd.DataFra
         raise ValueError(
             f"None of the TFs is named by the motifs: the TFs are {examples(tfs)}, and the motifs name "
             f"{examples(pairs['tf'].unique())}. Use motifs of this species, or say which is whose with "
-            "motif_tfs."
+            "motif_tfs (--motif-tfs)."
         )
     left_out.add("TFs", "not named by the motifs", tfs[~tfs.str.upper().isin(keys)])
     return pairs.assign(tf=spelled)[spelled.notna()]

@@ -6,9 +6,9 @@ from typing import TypeAlias
 import numpy as np
 import pandas as pd
 
-from ..io import LeftOut, Table, examples, read_table
+from ..io import LeftOut, Table, examples, parse_peaks, read_table
 from .bed import INTERVAL_ALIASES, check_intervals, read_if_bed
-from .intervals import on_one_axis, overlaps, parse_peaks
+from .intervals import on_one_axis, overlaps
 from .tss import around, read_tss
 
 Sites: TypeAlias = Table | Mapping[str, Table]

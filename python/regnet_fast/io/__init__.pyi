@@ -22,6 +22,9 @@ from .names import find_names as find_names
 from .names import match_names as match_names
 from .network import read_network as read_network
 from .network import sum_over_elements as sum_over_elements
+from .peaks import parse_peaks as parse_peaks
+from .peaks import respell_peaks as respell_peaks
+from .peaks import try_parse_peaks as try_parse_peaks
 from .result import Result as Result
 from .result import load as load
 from .tables import Table as Table

@@ -14,6 +14,7 @@ from .barcodes import look_like_barcodes
 from .left_out import LeftOut
 from .modality import Modality, transposed
 from .names import examples, report_dates
+from .peaks import try_parse_peaks
 from .rows import JoinedRows, rows_of
 
 _KEYS = {"RNA": ("rna", "gex", "gene expression"), "ATAC": ("atac", "peaks")}
@@ -29,7 +30,6 @@ _SYMBOL_COLUMNS = (
     "name",
 )
 _ID_COLUMNS = ("gene_ids", "gene_id", "ensembl_id", "feature_id", "accession")
-_PEAK = re.compile(r".+[:_-]\d+[-_:]\d{3,}")
 _GENE_ID = re.compile(r"ENS[A-Z]*G\d+|FBgn\d+|WBGene\d+")
 
 
@@ -106,20 +106,25 @@ def feature_names(adata: Any) -> tuple[pd.Index, pd.DataFrame]:
         .astype(object)
         .reset_index(drop=True)
     )
-    if symbols and _mostly(_GENE_ID.match, names):
+    if symbols and _look_like_gene_ids(names):
         symbol = other.pop(symbols[0])
         other["var_names"] = names
         names = pd.Index(np.where(symbol.isna() | (symbol == ""), names, symbol)).astype(str)
     return make_index_unique(names), other
 
 
-def look_like_peaks(names: pd.Index) -> bool:
-    return _mostly(_PEAK.fullmatch, names)
+def _look_like_peaks(names: pd.Index) -> bool:
+    """Some genes' names also end in two numbers, but in small ones."""
+    return bool((try_parse_peaks(_sample(names))["end"] >= 100).mean() > 0.5)
 
 
-def _mostly(test: Any, names: pd.Index) -> bool:
-    sample = names[:: max(1, len(names) // 50)]
-    return sum(bool(test(str(name))) for name in sample) > len(sample) / 2
+def _look_like_gene_ids(names: pd.Index) -> bool:
+    sample = _sample(names)
+    return sum(bool(_GENE_ID.match(name)) for name in sample) > len(sample) / 2
+
+
+def _sample(names: pd.Index) -> pd.Index:
+    return names[:: max(1, len(names) // 50)].astype(str)
 
 
 def _in_memory(frame: Any) -> pd.DataFrame:
@@ -129,7 +134,7 @@ def _in_memory(frame: Any) -> pd.DataFrame:
 def _by_feature_type(
     adata: Any, layer: str | None, left_out: LeftOut, name: str | None = None
 ) -> dict[str, Modality]:
-    name = name or ("ATAC" if look_like_peaks(adata.var_names) else "RNA")
+    name = name or ("ATAC" if _look_like_peaks(adata.var_names) else "RNA")
     whole = _modality(adata, name, layer)
     types = _in_memory(adata.var).get("feature_types")
     if types is None:
@@ -153,8 +158,8 @@ def _modality(adata: Any, name: str, layer: str | None) -> Modality:
         )
     if (
         look_like_barcodes(features)
-        or (name == "ATAC" and not look_like_peaks(features) and look_like_peaks(cells))
-        or _mostly(_GENE_ID.match, cells)
+        or (name == "ATAC" and not _look_like_peaks(features) and _look_like_peaks(cells))
+        or _look_like_gene_ids(cells)
     ):
         raise ValueError(
             transposed(name, f"its rows are {examples(cells)} and its columns {examples(features)}")

@@ -1,9 +1,10 @@
 """The one gate through which every method takes its data."""
 
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -18,19 +19,32 @@ from .modality import Modality
 from .names import examples
 from .text import FilePath
 
+T = TypeVar("T")
+
 _LEAST_SHARED_CELLS = 0.5
 _LEAST_AGREEING_LABELS = 0.6
 
 
 @dataclass(frozen=True)
 class Dataset:
-    """RNA, and perhaps ATAC. If they are ``paired``, both have the same cells in the same order."""
+    """RNA, and perhaps ATAC. If they are ``paired``, both have the same cells in the same order.
+
+    With a ``memo``, fits on the same cells and labels share their costly passes over them.
+    """
 
     rna: Modality
     atac: Modality | None
     paired: bool
     left_out: LeftOut
     label_table: FilePath | None = None
+    memo: dict[Hashable, Any] | None = None
+
+    def once(self, key: Hashable, compute: Callable[[], T]) -> T:
+        """``compute()``, or what an earlier call with this key left in the memo."""
+        memo = {} if self.memo is None else self.memo
+        if key not in memo:
+            memo[key] = compute()
+        return memo[key]
 
     def require_pairs(self, method: str) -> None:
         if not self.paired:
@@ -169,7 +183,12 @@ def open_dataset(
         parts = shared_groups(parts, paired, groupby, min_cells, left_out)
     if max_cells_per_group is not None:
         parts = cap_groups(parts, paired, max_cells_per_group, rng, left_out)
-    return Dataset(parts[0], parts[1] if atac else None, paired, left_out, given.label_table)
+    memo = given.memo if atac and all(map(_same_cells, parts, (given.rna, given.atac))) else None
+    return Dataset(parts[0], parts[1] if atac else None, paired, left_out, given.label_table, memo)
+
+
+def _same_cells(opened: Modality, given: Any) -> bool:
+    return np.array_equal(opened.rows, given.rows) and np.array_equal(opened.labels, given.labels)
 
 
 def open_matrix(data: Any, *, groupby: str, layer: str | None = None) -> tuple[Modality, LeftOut]:

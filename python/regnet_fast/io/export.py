@@ -9,9 +9,9 @@ import pandas as pd
 from .files import whole_file
 from .names import examples
 from .network import read_network, sum_over_elements
+from .peaks import respell_peaks
 from .text import FilePath
 
-_PEAK = r"^(.+)[:_-](\d+)[-_:](\d+)$"
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f]")
 
 
@@ -34,7 +34,7 @@ def to_greta(network: Any, *, group: object = None) -> pd.DataFrame:
     if "cre" not in edges:
         return _strongest(edges, ["source", "target"]).rename(columns={"weight": "score"})
     edges = _strongest(edges, ["source", "cre", "target"]).rename(columns={"weight": "score"})
-    return edges.assign(cre=edges["cre"].str.replace(_PEAK, r"\1-\2-\3", regex=True))
+    return edges.assign(cre=respell_peaks(edges["cre"], "-"))
 
 
 def write_gmt(network: Any, path: FilePath, *, group: object = None) -> None:

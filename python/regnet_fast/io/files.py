@@ -13,6 +13,9 @@ import pandas as pd
 
 from .text import FilePath
 
+# In an output folder: the saved result, and what `run` knows of the stage that made it.
+RESULT, STAGE_RECORD = "result.regnet", "stage.json"
+
 _ROWS_AT_ONCE = 1 << 16
 _FORMULA = re.compile(r"\s*[=+\-@](?![\d.]*$)")
 _NEEDS_QUOTES = re.compile(r'[\t\n\r"]')
@@ -35,6 +38,11 @@ def whole_file(path: FilePath) -> Iterator[Path]:
         raise OSError(error.errno, error.strerror, str(path)) from error
     finally:
         partial.unlink(missing_ok=True)
+
+
+def file_digest(path: Path) -> str:
+    with path.open("rb") as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest()
 
 
 def safe_name(label: object) -> str:

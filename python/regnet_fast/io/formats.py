@@ -19,7 +19,7 @@ from .text import FilePath
 _TEXT_SUFFIXES = {".csv", ".tsv", ".txt", ".tab"}
 _PICKLE = (
     "pickles can run code, so they are never loaded: "
-    "load it yourself if you trust it, and pass the DataFrame as AnnData(frame)"
+    "if you trust it, pass AnnData(pandas.read_pickle(path)), or save that DataFrame as CSV"
 )
 _REFUSED = {
     ".pickle": _PICKLE,

@@ -9,6 +9,7 @@ import pandas as pd
 
 from ..genome import Binding
 from ..io import Block, Modality
+from ..io.files import file_digest
 from ..runtime import Workers
 
 
@@ -35,8 +36,7 @@ def of_option(value: Any) -> Any:
     if isinstance(value, pd.DataFrame):
         return _digest(_hashed(value), _hashed(value.columns))
     if isinstance(value, Path):
-        with value.open("rb") as stream:
-            return hashlib.file_digest(stream, "sha256").hexdigest()
+        return file_digest(value)
     if isinstance(value, list | tuple):
         return [of_option(item) for item in value]
     return value.item() if isinstance(value, np.generic) else value

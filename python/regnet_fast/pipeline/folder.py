@@ -10,10 +10,9 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from ..io import Result, load
+from ..io.files import RESULT, STAGE_RECORD
 
-RESULT = "result.regnet"
 REPORT = "report.html"
-_RECORD = "stage.json"
 _STAGING = ".unfinished"
 
 
@@ -43,18 +42,18 @@ class Folder:
             result.save(staging / RESULT)
             tables = sorted(path.name for path in staging.glob("*.tsv"))
             record = {"inputs": self._inputs[stage], "seconds": seconds, "tables": tables}
-            (staging / _RECORD).write_text(json.dumps(record, indent=1))
+            (staging / STAGE_RECORD).write_text(json.dumps(record, indent=1))
             for old in self._inputs if self._replacing else [stage]:
                 self._remove(old)
             self._replacing = False
             (self.path / stage).mkdir(exist_ok=True)
-            for name in (_RECORD, *tables, RESULT):
+            for name in (STAGE_RECORD, *tables, RESULT):
                 (staging / name).replace(self.path / stage / name)
         finally:
             shutil.rmtree(staging, ignore_errors=True)
 
     def _record(self, stage: str) -> dict[str, Any]:
-        path = self.path / stage / _RECORD
+        path = self.path / stage / STAGE_RECORD
         return json.loads(path.read_text()) if path.exists() else {}
 
     def _remove(self, stage: str) -> None:
@@ -65,7 +64,7 @@ class Folder:
             self.path / REPORT,
             folder / RESULT,
             *(p for p in folder.glob("*.tsv") if p.name in written),
-            folder / _RECORD,
+            folder / STAGE_RECORD,
         ):
             path.unlink(missing_ok=True)
         if folder.is_dir() and not any(folder.iterdir()):
@@ -76,8 +75,9 @@ class Folder:
             folder, saved = self.path / stage, self._record(stage).get("inputs")
             if saved is None and folder.exists() and any(folder.iterdir()):
                 return f"has a folder '{stage}' that no run wrote"
-            if saved is not None and saved != inputs and (folder / RESULT).exists():
-                changed = [name for name in {**inputs, **saved} if inputs.get(name) != saved.get(name)]
+            if saved is None or not (folder / RESULT).exists():
+                continue
+            if changed := [name for name in {**inputs, **saved} if inputs.get(name) != saved.get(name)]:
                 return f"holds the results of another run (changed: {', '.join(changed)})"
         if (self.path / REPORT).exists() and not any(map(self._record, self._inputs)):
             return f"has a {REPORT} that no run wrote"

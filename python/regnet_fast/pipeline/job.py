@@ -2,18 +2,20 @@
 
 import time
 from collections.abc import Iterable
+from dataclasses import fields, replace
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
 from .. import __version__, io, kernels
+from ..genome.sources import Sources
 from ..runtime import Workers, log, stage
 from . import fingerprint
 from .folder import REPORT, Folder, locked
 from .result import RunResult
 from .stages import NEEDS_GENOME, STAGES, Job
 
-_FILE_OPTIONS = ("tss", "binding", "genome", "motifs", "contacts", "interactions")
+_FILE_OPTIONS = ("tss", "binding", "genome", "motifs", "motif_tfs", "contacts", "interactions")
 _SHARED = ("version", "rna", "groupby", "tfs", "max_cells_per_group", "rng", "device")
 
 
@@ -27,6 +29,8 @@ def run(
     binding: Any = None,
     genome: io.FilePath | None = None,
     motifs: io.FilePath | None = None,
+    motif_tfs: io.Table | None = None,
+    check_build: bool = True,
     contacts: io.Table | None = None,
     interactions: io.Table | None = None,
     states: str | None = None,
@@ -58,6 +62,8 @@ def run(
         As in the three methods' ``fit``.
     genome, motifs
         A FASTA or 2bit genome to scan for motifs, by default JASPAR's, in place of ``binding``.
+    motif_tfs, check_build
+        As in ``genome.scan_motifs`` and ``genome.read_tss``.
     states, order
         The column whose states SimiC compares, by default ``groupby``, and their order.
     normalize
@@ -78,6 +84,8 @@ def run(
         "binding": binding,
         "genome": genome,
         "motifs": motifs,
+        "motif_tfs": motif_tfs,
+        "check_build": check_build,
         "contacts": contacts,
         "interactions": interactions,
         "states": None if states == groupby else states,
@@ -109,17 +117,19 @@ def _open(data: io.Dataset, options: dict[str, Any], compute: dict[str, Any]) ->
     rna = io.open_dataset(data, counts=options["normalize"], **cells)
     if options["tfs"]:
         rna.rna.locate(options["tfs"], "TFs")
-    multiome = None
+    multiome = sources = None
     given = {name for name in _FILE_OPTIONS if options[name] is not None}
     if given and data.atac is None:
         log.warning("There is no ATAC data, so these are not used: %s", ", ".join(sorted(given)))
     elif given:
-        if "tss" not in given or len(given & {"binding", "genome"}) != 1 or given >= {"motifs", "binding"}:
-            raise ValueError(NEEDS_GENOME + " (--motifs goes with --genome)")
-        multiome = io.open_dataset(data, atac=True, **cells)
+        if "tss" not in given or not given & {"binding", "genome"}:
+            raise ValueError(NEEDS_GENOME)
+        sources = Sources(**{field.name: options[field.name] for field in fields(Sources)})
+        # cRegulon and SMOGT pool the same cells.
+        multiome = replace(io.open_dataset(data, atac=True, **cells), memo={})
     elif data.atac is not None:
         log.warning("Only RNA is used: %s", NEEDS_GENOME)
-    return Job(data, rna, multiome, options, compute)
+    return Job(data, rna, multiome, sources, options, compute)
 
 
 def _fingerprints(job: Job) -> dict[str, dict[str, Any]]:

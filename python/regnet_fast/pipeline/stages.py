@@ -6,11 +6,12 @@ from functools import cached_property
 from importlib.util import find_spec
 from typing import Any
 
-from .. import cregulon, genome, io, pp, simic, smogt, walk
+from .. import cregulon, io, pp, simic, smogt, walk
+from ..genome.sources import Sources
 from .result import Drivers
 
 STAGES = ("simic", "cregulon", "drivers", "smogt")
-_BINDING = ("tss", "binding", "genome", "motifs")
+_BINDING = ("tss", "binding", "genome", "motifs", "motif_tfs")
 _SIMIC = ("states", "order", "normalize", "min_r2")
 
 
@@ -21,6 +22,7 @@ class Job:
     data: io.Dataset
     rna: io.Dataset
     multiome: io.Dataset | None
+    sources: Sources | None
     options: dict[str, Any]
     compute: dict[str, Any]
     results: dict[str, Any] = field(default_factory=dict)
@@ -81,18 +83,10 @@ class Job:
         )
 
     @cached_property
-    def _binding(self) -> Any:
-        """Motifs are scanned once for both methods."""
-        assert self.multiome and self.multiome.atac
-        if self.options["genome"] is None:
-            return self.options["binding"]
-        return genome.scan_motifs(
-            self.multiome.atac.features,
-            self.options["genome"],
-            motifs=self.options["motifs"],
-            left_out=self.multiome.left_out,
-            n_threads=self.compute["n_threads"],
-        )
+    def _priors(self) -> dict[str, Any]:
+        """``tss`` and ``binding``, read or scanned once for both methods."""
+        assert self.multiome and self.sources
+        return self.sources.read(self.multiome, self.compute["n_threads"])
 
     def _given(self, *names: str) -> dict[str, Any]:
         return {**{name: self.options[name] for name in names}, **self.compute}
@@ -103,8 +97,8 @@ class Job:
 
     def _cregulon(self) -> io.Result:
         if self.multiome:
-            options = self._given("groupby", "tfs", "tss", "n_modules")
-            return cregulon.fit(self.multiome, binding=self._binding, **options)
+            options = self._given("groupby", "tfs", "n_modules")
+            return cregulon.fit(self.multiome, **self._priors, **options)
         network = self.results["simic"].regulations()
         return cregulon.fit_networks(network, expression=self.by_state, **self._given("n_modules"))
 
@@ -124,8 +118,8 @@ class Job:
         )
 
     def _smogt(self) -> io.Result:
-        options = self._given("tfs", "tss", "contacts", "interactions")
-        return smogt.fit(self.multiome, binding=self._binding, **options)
+        options = self._given("tfs", "contacts", "interactions")
+        return smogt.fit(self.multiome, **self._priors, **options)
 
 
 NEEDS_GENOME = (

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -73,19 +73,26 @@ def metacells(
     n_metacells
         By default a tenth of the cells, at least 10 and at most 600, and one or more for each label.
     """
+    labels = dataset.rna.labels
+    count = _count(n_metacells, dataset.rna.shape[0], 1 if labels is None else len(labels.unique()))
+    pooled = dataset.once(("metacells", count, rng), partial(_pool, dataset, count, rng, workers))
+    return replace(pooled, left_out=dataset.left_out.frame())
+
+
+def _pool(dataset: Dataset, count: int, rng: int, workers: Workers) -> Metacells:
     rna, atac = dataset.rna, dataset.atac if dataset.paired else None
     modalities = [rna] if atac is None else [rna, atac]
-    n_cells = rna.shape[0]
-    codes = np.zeros(n_cells, int) if rna.labels is None else rna.labels.codes
+    codes = np.zeros(rna.shape[0], int) if rna.labels is None else rna.labels.codes
     present, group_sizes = np.unique(codes, return_counts=True)
-    count = _count(n_metacells, n_cells, len(present))
     n_features = max(modality.shape[1] for modality in modalities)
     require_memory(12 * count * n_features, "the metacells' profiles", "ask for fewer metacells")
 
     with stage("metacells"):
-        points = np.hstack([_embed(modality, rng, workers) for modality in modalities])
+        points = dataset.once(
+            ("places", rng), lambda: np.hstack([_embed(part, rng, workers) for part in modalities])
+        )
         shares = allot(count, group_sizes)
-        assignment = np.empty(n_cells, np.int32)
+        assignment = np.empty(len(codes), np.int32)
         with blas_threads(1):
             for code, share, first in zip(present, shares, np.cumsum(shares) - shares, strict=True):
                 members = np.flatnonzero(codes == code)
@@ -95,7 +102,6 @@ def metacells(
         a_member = np.unique(assignment, return_index=True)[1]
         return Metacells(
             params={"n_metacells": count, "rng": rng},
-            left_out=dataset.left_out.frame(),
             cells=rna.cells,
             assignment=assignment,
             groups=None if rna.labels is None else pd.Series(rna.labels[a_member]),

@@ -1,8 +1,6 @@
 """The input files of SimiCPipeline."""
 
 from dataclasses import replace
-from os import PathLike
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -26,11 +24,6 @@ def read_pipeline(expression: Any, states: FilePath | None = None) -> Dataset:
         names, ``label`` and perhaps ``category``, matched by name. The states are ordered by
         ``label`` and named by ``category``. By default, the matrix's own column ``label``.
     """
-    if isinstance(expression, str | PathLike) and Path(expression).suffix in (".pickle", ".pkl"):
-        raise ValueError(
-            f"{expression} is a pickle, which can run any code when opened: "
-            "if you trust it, pass pandas.read_pickle(path) instead, or save that as CSV"
-        )
     if isinstance(expression, pd.DataFrame):
         from anndata import AnnData
 

@@ -17,6 +17,8 @@ from regnet_fast.smogt.graph import Graph, adjacency
 from regnet_fast.smogt.nodes import describe_nodes
 from regnet_fast.smogt.options import check_counts
 
+N_PEAKS, N_GENES, WINDOW = 15_000, 2_000, 25_000
+
 _PARTNER_COLUMNS = {
     "source": ["gene1", "protein1", "from", "gene_a", "official symbol interactor a"],
     "target": ["gene2", "protein2", "to", "gene_b", "official symbol interactor b"],
@@ -33,10 +35,10 @@ def build_graph(
     interactions: Table | None = None,
     groupby: str | None = None,
     layer: str | None = None,
-    n_peaks: int | None = 15_000,
-    n_genes: int | None = 2_000,
+    n_peaks: int | None = N_PEAKS,
+    n_genes: int | None = N_GENES,
     n_metacells: int | None = None,
-    window: int = 25_000,
+    window: int = WINDOW,
     max_cells_per_group: int | None = None,
     rng: int = 0,
     n_threads: int | None = None,

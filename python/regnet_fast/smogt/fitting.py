@@ -7,7 +7,7 @@ import pandas as pd
 
 from regnet_fast.io import FilePath, Table
 from regnet_fast.runtime import Workers, blas_threads, log, stage
-from regnet_fast.smogt.build import build_graph
+from regnet_fast.smogt.build import N_GENES, N_PEAKS, WINDOW, build_graph
 from regnet_fast.smogt.graph import Graph
 from regnet_fast.smogt.network import build_network
 from regnet_fast.smogt.options import check_training
@@ -28,10 +28,10 @@ def fit(
     interactions: Table | None = None,
     groupby: str | None = None,
     layer: str | None = None,
-    n_peaks: int | None = 15_000,
-    n_genes: int | None = 2_000,
+    n_peaks: int | None = N_PEAKS,
+    n_genes: int | None = N_GENES,
     n_metacells: int | None = None,
-    window: int = 25_000,
+    window: int = WINDOW,
     max_cells_per_group: int | None = None,
     attention: str = "softmax",
     max_steps: int = MAX_STEPS,
