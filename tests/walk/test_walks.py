@@ -70,7 +70,7 @@ def test_top_keeps_each_seeds_best_across_batches_and_saves(tmp_path, monkeypatc
     ring = pd.DataFrame({"source": range(300), "target": np.roll(range(300), 1), "weight": range(1, 301)})
     network = walk.multilayer({"x": ring})
     full = walk.from_each(network, source="x", output="x")
-    monkeypatch.setattr(walk.walks, "_SCORES_AT_ONCE", 1)
+    monkeypatch.setattr(walk.each, "_SCORES_AT_ONCE", 1)
     walk.from_each(network, source="x", output="x", top=2, n_threads=2).save(tmp_path / "walk")
     expected = full.table().groupby("source").head(2).reset_index(drop=True)
     pd.testing.assert_frame_equal(rf.load(tmp_path / "walk").table(), expected, check_dtype=False)

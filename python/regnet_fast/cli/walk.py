@@ -51,7 +51,7 @@ def command(
     Writes scores.tsv and, without --request, a ranking multiplex_NAME.tsv for each multiplex.
     """
     from .. import walk
-    from ..walk.config import read_seeds
+    from ..walk.seeds import read_seeds
 
     if roles and not request:
         raise click.UsageError("--roles needs --request.")

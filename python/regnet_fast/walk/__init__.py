@@ -2,11 +2,13 @@
 
 from .config import Config, read_config
 from .drivers import drivers
+from .each import from_each
 from .edges import Edges
 from .multilayer import Multilayer, multilayer
+from .requests import hummus
 from .result import Ranking, SeedScores
+from .together import rank
 from .transition import transition
-from .walks import from_each, hummus, rank
 
 __all__ = [
     "Config",

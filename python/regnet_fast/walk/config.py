@@ -9,6 +9,7 @@ from regnet_fast.runtime import log
 
 from .edges import Edges
 from .multilayer import Multilayer, multilayer
+from .seeds import read_seeds
 
 _KEYS = {"multiplex", "bipartite", "seed", "r", "eta", "lamb", "self_loops"}
 _MULTIPLEX_KEYS = {"layers", "graph_type", "delta", "tau"}
@@ -31,11 +32,6 @@ class Config:
         if self.seed_file is None:
             raise ValueError("The configuration has no 'seed' file. Add one, or give the seeds yourself.")
         return read_seeds(self.seed_file)
-
-
-def read_seeds(path: str | Path) -> list[str]:
-    """One name a line."""
-    return [name for line in Path(path).read_text(encoding="utf-8-sig").split("\n") if (name := line.strip())]
 
 
 def read_config(path: str | Path, *, folder: str | Path | None = None) -> Config:

@@ -10,8 +10,8 @@ from scipy import sparse, special
 from regnet_fast.io import LeftOut, Table, read_network, read_table
 from regnet_fast.runtime import blas_threads
 
+from .each import batches
 from .multilayer import Multilayer, Multiplex
-from .walks import batches
 
 _MAX_BINS = 10
 _MIN_BIN = 50

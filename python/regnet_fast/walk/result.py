@@ -7,7 +7,9 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from regnet_fast import kernels
 from regnet_fast.io import Result
+from regnet_fast.runtime import log
 
 Aggregate = Literal["gmean", "hmean", "mean", "sum"]
 AGGREGATES = ("gmean", "hmean", "mean", "sum")
@@ -27,6 +29,12 @@ def combine_layers(scores: np.ndarray, how: str) -> np.ndarray:
         if how == "hmean":
             return 1 / (1 / scores).mean(axis=0)
     return scores.mean(axis=0) * (scores > 0).all(axis=0)
+
+
+def warn_unless_converged(solved: kernels.Walk) -> bool:
+    if not solved.converged:
+        log.warning("A walk did not converge, so its scores are approximate. Raise restart.")
+    return solved.converged
 
 
 @dataclass(kw_only=True, repr=False)
