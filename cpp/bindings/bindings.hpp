@@ -6,6 +6,7 @@
 #include <initializer_list>
 #include <stdexcept>
 
+#include "regnet/scores.hpp"
 #include "regnet/team.hpp"
 
 namespace regnet::bindings {
@@ -24,6 +25,13 @@ struct Registration {
 
 // The Python layer explains bad input to users. This only keeps native code inside its arrays.
 void require_shape(const py::array& array, std::initializer_list<Index> shape);
+
+inline SparseRows sparse_rows(const Array<Index>& offsets, const Array<std::int32_t>& columns,
+                              const Array<float>& values) {
+  if (offsets.size() == 0) throw std::invalid_argument("A sparse matrix has no offsets.");
+  require_shape(columns, {values.size()});
+  return {offsets.size() - 1, values.size(), offsets.data(), columns.data(), values.data()};
+}
 
 // Returns work(team), run without the GIL and stopped by Ctrl-C. `work` must not touch Python objects;
 // `report` may, and runs about ten times a second.

@@ -5,13 +5,6 @@
 namespace regnet::bindings {
 namespace {
 
-SparseRows sparse_rows(const Array<Index>& offsets, const Array<std::int32_t>& columns,
-                       const Array<float>& values) {
-  if (offsets.size() == 0) throw std::invalid_argument("A sparse matrix has no offsets.");
-  require_shape(columns, {values.size()});
-  return {offsets.size() - 1, values.size(), offsets.data(), columns.data(), values.data()};
-}
-
 Array<float> bound_product(const Array<Index>& left_offsets, const Array<std::int32_t>& left_columns,
                            const Array<float>& left_values, const Array<Index>& right_offsets,
                            const Array<std::int32_t>& right_columns, const Array<float>& right_values,

@@ -26,6 +26,13 @@ def test_a_point_among_its_copies_is_not_its_own_neighbour():
     assert not distances.any()
 
 
+@pytest.mark.parametrize("scale", [1e-30, 1e30])
+def test_the_unit_of_the_coordinates_does_not_matter(scale):
+    points = np.random.default_rng(0).normal(size=(200, 4))
+    indices = pp.neighbors(scale * points, 5, workers=Workers(1))[0]
+    np.testing.assert_array_equal(indices, KDTree(points).query(points, 6)[1][:, 1:])
+
+
 def test_approximate_search_finds_nearly_all_at_any_thread_count(monkeypatch):
     points = np.random.default_rng(0).normal(size=(4000, 5))
     module = sys.modules["regnet_fast.pp.neighbors"]

@@ -1,3 +1,5 @@
+import sys
+
 import numpy as np
 import pytest
 from anndata import AnnData
@@ -6,7 +8,7 @@ from scipy.spatial.distance import cdist
 from sklearn.decomposition import TruncatedSVD
 
 import regnet_fast as rf
-from regnet_fast.pp.magic import diffusion_operator
+from regnet_fast.pp.diffusion import diffusion
 from regnet_fast.runtime import Workers
 from regnet_fast.simic.selection import most_variable
 
@@ -31,6 +33,19 @@ def test_values_equal_a_dense_reference(counts, knn, steps):
     imputed = rf.pp.magic(counts, components=points, n_neighbors=knn, steps=steps)
     np.testing.assert_allclose(imputed.X, dense_magic(normalized(counts), points, knn, steps), rtol=1e-5)
     assert imputed.obs.equals(counts.obs)
+
+
+def test_reordering_the_cells_for_the_cache_changes_no_value(monkeypatch):
+    module = sys.modules["regnet_fast.pp.neighbors"]
+    monkeypatch.setattr(module, "MAX_EXACT", 10)
+    monkeypatch.setattr(module, "_LIST_LENGTH", 100)  # few lists, so that every point visits all
+    rng = np.random.default_rng(0)
+    points, values = rng.normal(size=(700, 3)), rng.random((700, 70), np.float32)
+    graph, expected = diffusion(points, rng=0, workers=Workers(1)), dense_magic(values, points)
+    assert (np.diff(graph.order) < 0).any()
+    np.testing.assert_allclose(graph.shares() @ values, expected.mean(axis=0), rtol=1e-4)
+    graph.smooth(values, n_threads=3)
+    np.testing.assert_allclose(values, expected, rtol=1e-5)
 
 
 def test_values_equal_magic_impute(counts):
@@ -76,7 +91,7 @@ def test_selection_equals_imputing_every_gene(seed):
     values[:, 3] = 2
     values -= values.mean(axis=0) * (seed == 5)
     points = rng.normal(size=(len(values), 2))
-    operator = diffusion_operator(points, rng=0, workers=Workers(1)) if seed % 2 else None
+    operator = diffusion(points, rng=0, workers=Workers(1)) if seed % 2 else None
     smooth = dense_magic(values, points) if seed % 2 else values
     mad = np.median(np.abs(smooth - smooth.mean(axis=0)), axis=0)
     stored, candidates = sparse.csc_array(values.astype(np.float32)), np.arange(500)

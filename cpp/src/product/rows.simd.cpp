@@ -6,6 +6,7 @@ namespace regnet::REGNET_ISA {
 namespace {
 
 constexpr Index kWidth = kLanes<float>;
+constexpr Index kValuesAhead = 12;
 
 // The columns from `done` on, in panels of as many vectors as the registers hold.
 template <int kVectors>
@@ -16,6 +17,9 @@ void multiply_panels(SparseRows left, Index first, Index last, const float* righ
       Vec<float> sums[kVectors] = {};
       for (Index at = left.offsets[row]; at < left.offsets[row + 1]; ++at) {
         const float* line = right + left.columns[at] * width + done;
+        const float* coming = right + left.columns[min(at + kValuesAhead, left.n_values - 1)] * width + done;
+#pragma GCC unroll 16
+        for (int v = 0; v < kVectors * kWidth; v += kProductPadding) __builtin_prefetch(coming + v);
         const Vec<float> value = splat(left.values[at]);
 #pragma GCC unroll 16
         for (int v = 0; v < kVectors; ++v) sums[v] += value * load(line + v * kWidth);

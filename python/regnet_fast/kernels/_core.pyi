@@ -123,4 +123,24 @@ def sparse_product(
     right: NDArray[np.float32],
     n_threads: int,
 ) -> NDArray[np.float32]: ...
+def multiply_in_place(
+    offsets: NDArray[np.int64],
+    columns: NDArray[np.int32],
+    values: NDArray[np.float32],
+    n_times: int,
+    order: NDArray[np.int64],
+    dense: NDArray[np.float32],
+    n_threads: int,
+) -> None: ...
 def code_columns(text: str, n_columns: int) -> list[tuple[NDArray[np.int32], list[str]]]: ...
+def find_nearest(
+    queries: NDArray[np.float32],
+    keys: NDArray[np.float32],
+    rows: NDArray[np.int32],
+    meetings: NDArray[np.int64],
+    count: int,
+    n_threads: int,
+) -> NDArray[np.int32]: ...
+def rank_candidates(
+    points: NDArray[np.floating], candidates: NDArray[np.int32], k: int, n_threads: int
+) -> tuple[NDArray[np.int32], NDArray[np.float64]]: ...

@@ -11,11 +11,10 @@ import pandas as pd
 from scipy import sparse
 
 from ..io import Dataset, Modality, examples, gather, open_dataset, read_names
-from ..kernels._product import sparse_product
-from ..runtime import Workers, require_memory, settings
+from ..runtime import Workers, require_memory
 from .components import components as leading_components
 from .components import scale_cells
-from .neighbors import neighbors
+from .diffusion import N_NEIGHBORS, STEPS, diffusion
 
 if TYPE_CHECKING:
     from anndata import AnnData
@@ -23,13 +22,7 @@ if TYPE_CHECKING:
 Transform = Callable[[sparse.csr_array], sparse.csr_array] | None
 
 N_COMPONENTS = 100
-N_NEIGHBORS = 5
-STEPS = 3
 _CELL_TOTAL = 10_000
-_SMALLEST_AFFINITY = 1e-4
-_PANEL_GENES = 128
-# Diffusion is bound by memory traffic: more threads would add their panels to the peak, and little speed.
-_MOST_THREADS = 8
 
 
 def magic(
@@ -88,9 +81,9 @@ def magic(
         raise ValueError(
             f"components has shape {np.shape(components)}: give one row for each of {rna.shape[0]:,} cells"
         )
-    operator = diffusion_operator(np.asarray(components), n_neighbors, rng=rng, workers=workers)
+    graph = diffusion(np.asarray(components), n_neighbors, rng=rng, workers=workers)
     values = dense_values(rna, columns, transform, workers)
-    diffuse(values, operator, steps, workers)
+    graph.smooth(values, steps, workers.n_threads)
     return AnnData(values, obs=rna.obs.copy(), var=pd.DataFrame(index=rna.features[columns]))
 
 
@@ -130,24 +123,6 @@ def graph_coordinates(rna: Modality, transform: Transform, *, rng: int, workers:
     )
 
 
-def diffusion_operator(
-    points: np.ndarray, n_neighbors: int = N_NEIGHBORS, *, rng: int, workers: Workers
-) -> sparse.csr_array:
-    """The row-stochastic matrix of one step between similar cells."""
-    n_cells = len(points)
-    if not 1 <= n_neighbors < n_cells:
-        raise ValueError(f"n_neighbors must be from 1 to {n_cells - 1:,} (cells - 1), not {n_neighbors!r}")
-    width = min(3 * n_neighbors, n_cells - 1)
-    nearest, distances = neighbors(points, width, rng=rng, workers=workers)
-    bandwidth = np.maximum(distances[:, n_neighbors - 1, None], np.finfo(float).eps)
-    affinity = np.exp(-distances / bandwidth)
-    affinity[affinity < _SMALLEST_AFFINITY] = 0
-    starts = np.arange(n_cells + 1) * width
-    directed = sparse.csr_array((affinity.ravel(), nearest.ravel(), starts), shape=(n_cells, n_cells))
-    kernel = (directed + directed.T) / 2 + sparse.eye_array(n_cells)
-    return (sparse.diags_array(1 / kernel.sum(axis=1)) @ kernel).tocsr().astype(np.float32)
-
-
 def dense_values(rna: Modality, columns: np.ndarray, transform: Transform, workers: Workers) -> np.ndarray:
     """Some genes of every cell, in one pass. ``transform`` sees all genes."""
     values = np.empty((rna.shape[0], len(columns)), np.float32)
@@ -161,20 +136,3 @@ def dense_values(rna: Modality, columns: np.ndarray, transform: Transform, worke
 def _load_columns(block: Any, columns: np.ndarray, transform: Transform) -> sparse.csr_array:
     values = block.load() if transform is None else transform(block.load())
     return values[:, columns].astype(np.float32, copy=False)
-
-
-def diffuse(values: np.ndarray, operator: sparse.csr_array, steps: int, workers: Workers) -> None:
-    """Replace ``values`` by ``operator ** steps @ values``, a panel of genes at a time."""
-    width = int(np.clip(settings.block_bytes // (4 * len(values)), 1, _PANEL_GENES))
-    starts = range(0, values.shape[1], width)
-    panels = (values[:, start : start + width] for start in starts)
-    workers = Workers(min(workers.n_threads, _MOST_THREADS), workers.client)
-    results = workers.map(diffuse_panel, panels, operator, steps, label="imputing")
-    for start, panel in zip(starts, results, strict=True):
-        values[:, start : start + width] = panel
-
-
-def diffuse_panel(panel: np.ndarray, operator: sparse.csr_array, steps: int = STEPS) -> np.ndarray:
-    for _ in range(steps):
-        panel = sparse_product(operator, panel)
-    return panel

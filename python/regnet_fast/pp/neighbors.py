@@ -1,31 +1,28 @@
-"""Nearest neighbours: exact for few points, from a Faiss inverted file for many."""
-
-from __future__ import annotations
-
-from collections.abc import Callable
-from functools import partial
-from typing import Any
+"""Nearest neighbours: exact for few points, and among the lists of nearby centres for many."""
 
 import numpy as np
+from scipy import sparse
 
-from regnet_fast.runtime import Workers
+from ..kernels._nearest import nearest_in_lists, nearest_keys, nearest_of_all, rank_candidates
+from ..kernels._product import sparse_product
+from ..runtime import Workers, blas_threads, require_memory
+from .partition import split_evenly
 
 MAX_EXACT = 30_000
 _SPARE = 4  # Extra candidates, because the search ranks by float32 products.
-_QUERIES = 256
-_FOLD = 16
-# Lists of a fixed length, of which a fixed number are searched, keep the cost of a point level.
-_LIST_LENGTH = 1024
-_PROBES = 6
-
-Search = Callable[[np.ndarray], np.ndarray]
+# Lists of a fixed length, of which a fixed number are visited, keep the cost of a point level.
+_LIST_LENGTH = 512
+_VISITS = 8
+_SAMPLED_PER_LIST = 32
+_CENTER_STEPS = 6
+_REGIONS = 128
 
 
 def neighbors(points: np.ndarray, k: int, *, rng: int = 0, workers: Workers) -> tuple[np.ndarray, np.ndarray]:
     """Each point's `k` nearest other points, by Euclidean distance.
 
     Up to 30,000 points the search is exact, as far as float32 tells distances apart. Beyond that each
-    point is compared with some 6,000 near it. The thread count never changes the result.
+    point is compared with some 5,000 near it. The thread count never changes the result.
 
     Returns
     -------
@@ -38,82 +35,53 @@ def neighbors(points: np.ndarray, k: int, *, rng: int = 0, workers: Workers) -> 
     n_points = len(points)
     if not 1 <= k < n_points:
         raise ValueError(f"k must be from 1 to {n_points - 1}, one less than the number of points, not {k}.")
+    count = min(n_points, k + 1 + _SPARE)
+    require_memory(4 * points.size + 16 * n_points * count, "The search for neighbours", "ask for fewer")
 
-    centered = np.subtract(points, points.mean(axis=0), dtype=np.result_type(points, np.float32))
-    centered = np.ascontiguousarray(centered, dtype=np.float32)
-    n_candidates = min(n_points, k + 1 + _SPARE)
     if n_points <= MAX_EXACT:
-        search, order = _exact_search(centered, n_candidates), np.arange(n_points)
+        candidates = nearest_of_all(_standardized(points), count, workers.n_threads)
     else:
-        search, order = _approximate_search(centered, n_candidates, rng)
-
-    batches = np.array_split(order, -(-n_points // _QUERIES))
-    found = Workers(workers.n_threads).map(_nearest, batches, search, points, k, label="neighbours")
-    indices, distances = np.empty((n_points, k), np.int32), np.empty((n_points, k))
-    for rows, (index, distance) in zip(batches, found, strict=True):
-        indices[rows], distances[rows] = index, distance
-    return indices, distances
+        candidates = _approximate(_standardized(points), count, rng, workers.n_threads)
+    return rank_candidates(points, candidates, k, workers.n_threads)
 
 
-def _nearest(rows: np.ndarray, search: Search, points: np.ndarray, k: int) -> tuple[np.ndarray, np.ndarray]:
-    candidates = np.sort(search(rows), axis=1)
-    offsets = np.subtract(points[candidates], points[rows, None], dtype=np.float64)
-    squared = np.einsum("ijk,ijk->ij", offsets, offsets)
-    squared[candidates == rows[:, None]] = np.inf
-    best = np.argsort(squared, axis=1, kind="stable")[:, :k]
-    return np.take_along_axis(candidates, best, axis=1), np.sqrt(np.take_along_axis(squared, best, axis=1))
+def local_order(points: np.ndarray, n_threads: int) -> np.ndarray:
+    """An order of the points in which many neighbours lie close enough to share the cache."""
+    if len(points) <= MAX_EXACT:
+        return np.arange(len(points))
+    points = _standardized(points)
+    centers = _centers(
+        points, min(_REGIONS, len(points) // _LIST_LENGTH), np.random.default_rng(0), n_threads
+    )
+    with blas_threads(1):
+        places = split_evenly(centers, len(centers))
+    return np.argsort(places[nearest_keys(points, centers, 1, n_threads)[:, 0]], kind="stable")
 
 
-def _exact_search(points: np.ndarray, n_candidates: int) -> Search:
-    """One product gives x.y - |y|^2 / 2, which is largest for the y nearest to x."""
-    n_points, width = points.shape
-    n_padded = _FOLD * max(-(-n_points // _FOLD), n_candidates)
-    keys = np.zeros((n_padded, width + 1), np.float32)
-    keys[:n_points, :width] = points
-    keys[:n_points, width] = -0.5 * np.einsum("ij,ij->i", points, points)
-    keys[n_points:, width] = np.finfo(np.float32).min
-    queries = np.column_stack([points, np.ones(n_points, np.float32)])
-    return lambda rows: _largest(queries[rows] @ keys.T, n_candidates)
+def _standardized(points: np.ndarray) -> np.ndarray:
+    """Centred and within -1 to 1, so that float32 holds the squares and loses little of a difference."""
+    moved = np.subtract(points, points.mean(axis=0), dtype=np.result_type(points, np.float32), order="C")
+    moved /= max(moved.max(initial=0), -moved.min(initial=0)) or 1
+    return moved.astype(np.float32, copy=False)
 
 
-def _largest(scores: np.ndarray, count: int) -> np.ndarray:
-    """The columns of each row's `count` largest scores.
-
-    They lie in the `count` bundles of columns with the largest maxima, and a maximum is far cheaper
-    than a partition.
-    """
-    peaks = scores.reshape(len(scores), _FOLD, -1).max(axis=1)
-    bundles = np.argpartition(peaks, -count, axis=1)[:, -count:]
-    columns = (bundles[:, None, :] + peaks.shape[1] * np.arange(_FOLD)[:, None]).reshape(len(scores), -1)
-    best = np.argpartition(np.take_along_axis(scores, columns, axis=1), -count, axis=1)[:, -count:]
-    return np.take_along_axis(columns, best, axis=1)
+def _approximate(points: np.ndarray, count: int, rng: int, n_threads: int) -> np.ndarray:
+    centers = _centers(points, len(points) // _LIST_LENGTH, np.random.default_rng(rng), n_threads)
+    lists = nearest_keys(points, centers, min(_VISITS, len(centers)), n_threads)
+    candidates = nearest_in_lists(points, lists, count, n_threads)
+    if len(lonely := np.flatnonzero(candidates[:, -1] < 0)):
+        candidates[lonely] = nearest_keys(points[lonely], points, count, n_threads)
+    return candidates
 
 
-def _approximate_search(points: np.ndarray, n_candidates: int, rng: int) -> tuple[Search, np.ndarray]:
-    """The search, and an order of the points in which successive queries read the same lists."""
-    import faiss
-    from threadpoolctl import threadpool_limits
-
-    n_points, width = points.shape
-    index: Any = faiss.index_factory(width, f"IVF{n_points // _LIST_LENGTH},Flat")
-    index.cp.seed, index.cp.niter, index.cp.max_points_per_centroid = rng % 2**31, 8, 64
-    with threadpool_limits(1):
-        index.train(points)
-        index.add(points)
-        lists = index.quantizer.assign(points, 1).ravel()
-    return partial(_probe, index, points, n_candidates), np.argsort(lists, kind="stable")
-
-
-def _probe(index: Any, points: np.ndarray, n_candidates: int, rows: np.ndarray) -> np.ndarray:
-    import faiss
-
-    before = faiss.omp_get_max_threads()
-    faiss.omp_set_num_threads(1)  # A setting of the calling thread, which is already one of several.
-    settings = faiss.SearchParametersIVF()
-    settings.nprobe = _PROBES
-    while True:
-        found = index.search(points[rows], n_candidates, params=settings)[1]
-        if found.min() >= 0:  # Else the lists searched held too few points.
-            faiss.omp_set_num_threads(before)
-            return found
-        settings.nprobe *= 2
+def _centers(points: np.ndarray, n_centers: int, rng: np.random.Generator, n_threads: int) -> np.ndarray:
+    """A few steps of k-means on a sample. A centre that loses all its points is dropped."""
+    sample = points[rng.choice(len(points), _SAMPLED_PER_LIST * n_centers, replace=False)]
+    centers = sample[:n_centers].copy()
+    for _ in range(_CENTER_STEPS):
+        nearest = nearest_keys(sample, centers, 1, n_threads)[:, 0]
+        _, homes, sizes = np.unique(nearest, return_inverse=True, return_counts=True)
+        centers = sparse_product(
+            sparse.csr_array((1 / sizes[homes], (homes, np.arange(len(sample))))), sample
+        )
+    return centers

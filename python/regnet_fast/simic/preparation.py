@@ -9,17 +9,8 @@ import numpy as np
 import pandas as pd
 
 from ..io import Dataset, LeftOut, Modality
-from ..pp.magic import (
-    STEPS,
-    Transform,
-    dense_values,
-    diffuse,
-    diffusion_operator,
-    graph_coordinates,
-    open_expression,
-    require_dense,
-    root_counts,
-)
+from ..pp.diffusion import diffusion
+from ..pp.magic import Transform, dense_values, graph_coordinates, open_expression, require_dense, root_counts
 from ..runtime import Workers, stage
 from .selection import Graph, candidate_pools, select_genes
 from .states import States, resolve_states, rows_by_state
@@ -167,13 +158,13 @@ def prepare(
         tf_columns, target_columns = select_genes(rna, pools, transform, graph, rng, workers, left_out)
     with stage("SimiC: imputation" if impute else "SimiC: reading"):
         rows = _draw_evenly(states, sample_size, np.random.default_rng(rng))
-        coordinates, operator = (graph.points[rows], graph.operator) if graph else (None, None)
+        coordinates, smoother = (graph.points[rows], graph.diffusion) if graph else (None, None)
         del graph
         values = dense_values(rna, np.r_[tf_columns, target_columns], transform, workers)
         x, y = np.hsplit(values, [len(tf_columns)])
         sample = Sample(rows, states.codes[rows], x[rows], y[rows], coordinates)
-        if operator is not None:
-            diffuse(values, operator, STEPS, workers)
+        if smoother is not None:
+            smoother.smooth(values, n_threads=workers.n_threads)
     options: dict[str, Any] = {"groupby": groupby, "layout": states.layout, "layer": layer}
     options |= {
         "normalize": normalize,
@@ -212,7 +203,7 @@ def _cells_in_states(
 
 def _graph(rna: Modality, transform: Transform, rng: int, workers: Workers) -> Graph:
     points = graph_coordinates(rna, transform, rng=rng, workers=workers)
-    return Graph(points, diffusion_operator(points, rng=rng, workers=workers))
+    return Graph(points, diffusion(points, rng=rng, workers=workers))
 
 
 def _draw_evenly(states: States, size: int, rng: np.random.Generator) -> np.ndarray:

@@ -7,7 +7,8 @@ from scipy import sparse
 
 from ..io import LeftOut, Modality, read_names
 from ..pp.components import MAX_SAMPLE, sample_cells
-from ..pp.magic import STEPS, Transform, diffuse_panel, diffusion_operator
+from ..pp.diffusion import Diffusion, diffusion
+from ..pp.magic import Transform
 from ..runtime import Workers
 
 _MIN_DETECTED = 11
@@ -27,7 +28,7 @@ class Graph(NamedTuple):
     """MAGIC's coordinates of all cells, and its step between them."""
 
     points: np.ndarray
-    operator: sparse.csr_array
+    diffusion: Diffusion
 
 
 def candidate_pools(
@@ -71,17 +72,17 @@ def select_genes(
     left_out: LeftOut,
 ) -> list[np.ndarray]:
     """Each pool's chosen columns, in order. Large data are judged on a sample with its own graph."""
-    operator = graph.operator if graph else None
+    smoother = graph.diffusion if graph else None
     if rna.shape[0] > MAX_SAMPLE:
         rows = np.sort(np.random.default_rng(rng).choice(rna.shape[0], MAX_SAMPLE, replace=False))
         rna = rna.select(cells=rows)
-        operator = diffusion_operator(graph.points[rows], rng=rng, workers=workers) if graph else None
+        smoother = diffusion(graph.points[rows], rng=rng, workers=workers) if graph else None
     values = sample_cells(rna, transform, rng, workers).tocsc()
     detected = np.diff(values.indptr) >= _MIN_DETECTED
     chosen = []
     for role, columns, n_wanted in pools:
         usable = columns[detected[columns]]
-        best = most_variable(values, usable, n_wanted, operator, workers)
+        best = most_variable(values, usable, n_wanted, smoother, workers)
         if len(best) == 0:
             raise ValueError(
                 f"None of the {len(columns):,} {role} is detected in {_MIN_DETECTED} cells and varies: "
@@ -99,7 +100,7 @@ def most_variable(
     values: sparse.csc_array,
     candidates: np.ndarray,
     n_wanted: int,
-    operator: sparse.csr_array | None,
+    smoother: Diffusion | None,
     workers: Workers,
 ) -> np.ndarray:
     """Up to ``n_wanted`` candidates with a MAD above zero, the largest first.
@@ -107,11 +108,11 @@ def most_variable(
     The MAD of non-negative values is at most their mean, and an imputed mean is cheap. So genes
     are imputed in order of their means, until no later one can be among the wanted.
     """
-    bound = _mad_bound(values, operator)
+    bound = _mad_bound(values, smoother)
     queue = candidates[np.argsort(-bound[candidates], kind="stable")]
     panels = (values[:, queue[start : start + _PANEL_GENES]] for start in range(0, len(queue), _PANEL_GENES))
     mads = np.empty(0)
-    for panel_mads in workers.map(_mad, panels, operator, label="selecting genes"):
+    for panel_mads in workers.map(_mad, panels, smoother, label="selecting genes"):
         mads = np.r_[mads, panel_mads]
         if n_wanted <= len(mads) < len(queue) and np.sort(mads)[-n_wanted] > bound[queue[len(mads)]]:
             break
@@ -119,19 +120,19 @@ def most_variable(
     return queue[best[mads[best] > 0]]
 
 
-def _mad_bound(values: sparse.csc_array, operator: sparse.csr_array | None) -> np.ndarray:
+def _mad_bound(values: sparse.csc_array, smoother: Diffusion | None) -> np.ndarray:
     n_cells, n_genes = values.shape
     if values.data.min(initial=0) < 0:
         return np.full(n_genes, np.inf)
-    shares = np.full(n_cells, 1 / n_cells, np.float32)
-    if operator is not None:
-        shares = diffuse_panel(shares[:, None], operator.T.tocsr(), STEPS)[:, 0]
+    shares = np.full(n_cells, 1 / n_cells, np.float32) if smoother is None else smoother.shares()
     return 1.01 * (shares @ values)
 
 
-def _mad(panel: sparse.csc_array, operator: sparse.csr_array | None) -> np.ndarray:
-    genes = panel.T.toarray() if operator is None else diffuse_panel(panel.toarray("C"), operator, STEPS).T
-    genes = np.ascontiguousarray(genes)
+def _mad(panel: sparse.csc_array, smoother: Diffusion | None) -> np.ndarray:
+    values = panel.toarray("C")
+    if smoother is not None:
+        smoother.smooth(values)
+    genes = np.ascontiguousarray(values.T)
     mean = genes.mean(axis=1, keepdims=True)
     deviations = np.abs(genes - mean)
     deviations.sort()  # faster than np.median's selection

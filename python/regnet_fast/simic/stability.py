@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..pp.magic import STEPS, diffuse, diffusion_operator
+from ..pp.diffusion import diffusion
 from ..runtime import Workers
 from .moments import sum_moments
 from .preparation import Sample
@@ -37,9 +37,9 @@ def _reselected(
     rows = np.sort(np.concatenate(halves))
     x, y = sample.x[rows], sample.y[rows]
     if sample.coordinates is not None:
-        operator = diffusion_operator(sample.coordinates[rows], rng=int(rng.integers(2**31)), workers=workers)
-        diffuse(x, operator, STEPS, workers)
-        diffuse(y, operator, STEPS, workers)
+        graph = diffusion(sample.coordinates[rows], rng=int(rng.integers(2**31)), workers=workers)
+        graph.smooth(x)
+        graph.smooth(y)
     states = rows_by_state(sample.codes[rows], n_states)
     selected, converged = np.zeros_like(signs), True
     for block, part in lasso.target_blocks(x.shape[1]):
