@@ -125,8 +125,8 @@ def mtx(folder, rna):
 
 @saved
 def csv(folder, rna):
-    """500 genes and a label, as SimiCPipeline has them."""
-    rna[:, :500].to_df().astype(int).assign(label=rna.obs["state"].cat.codes).to_csv(folder / "rna.csv")
+    """200 genes and a label, as SimiCPipeline has them."""
+    rna[:, :200].to_df().astype(int).assign(label=rna.obs["state"].cat.codes).to_csv(folder / "rna.csv")
     return folder / "rna.csv"
 
 
@@ -340,7 +340,7 @@ def drivers(edges, markers):
 
 @saved
 def modules(data, priors):
-    return rf.cregulon.fit(data, groupby=TYPE, **priors)
+    return rf.cregulon.fit(data, groupby=TYPE, max_edges=5000, **priors)
 
 
 @saved
@@ -368,8 +368,8 @@ def tfs(atlas):
 
 @saved
 def prepared(rna, tfs, shape):
-    """A sixth of the genes are targets, so that results grow with them."""
-    return rf.simic.prepare(rna, groupby="state", tfs=tfs, n_targets=shape.genes // 6)
+    """A tenth of the genes are targets, so that results grow with them."""
+    return rf.simic.prepare(rna, groupby="state", tfs=tfs, n_targets=shape.genes // 10)
 
 
 @saved
@@ -394,9 +394,9 @@ def hubs(changes):
 
 @saved
 def graph(data, priors, shape):
-    """Half of the peaks and a third of the genes, so that results grow with them."""
+    """A sixth of the peaks and a twelfth of the genes, so that results grow with them."""
     return rf.smogt.build_graph(
-        data, groupby=TYPE, n_peaks=shape.peaks // 2, n_genes=shape.genes // 3, **priors
+        data, groupby=TYPE, n_peaks=shape.peaks // 6, n_genes=shape.genes // 12, **priors
     )
 
 
