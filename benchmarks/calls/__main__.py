@@ -76,9 +76,7 @@ def _rounded(seconds):
 
 def main():
     given = options()
-    untimed, unknown = missing()
-    if untimed or unknown:
-        sys.exit(f"table.py lacks the public names {untimed}, and lists the unknown names {unknown}")
+    untimed, unknown = missing()  # which also imports every package, so that no call pays for that
     logging.getLogger("regnet_fast").setLevel(logging.ERROR)
     warnings.simplefilter("ignore")
     gc.freeze()  # or collecting before each call would walk through every imported module
@@ -91,7 +89,8 @@ def main():
     clock = cpu_time if given.cpu else time.perf_counter
     costs, n_failed = time_all(rows, given.sizes, given.cache.resolve(), clock)
     print(*markdown(rows, costs), sep="\n")
-    sys.exit(f"{n_failed} calls failed" if n_failed else 0)
+    if n_failed or untimed or unknown:
+        sys.exit(f"{n_failed} calls failed. table.py lacks {untimed}, and has the unknown names {unknown}.")
 
 
 if __name__ == "__main__":

@@ -230,11 +230,13 @@ CALLS = {"cells": CELLS, "features": FEATURES, "groups": GROUPS, "tfs": TFS, "no
 
 # Public names that are timed as part of another call.
 WITHIN = {
-    "regnet-fast run": ["pipeline.run"],
+    "regnet-fast run": ["pipeline.run", "io.Dataset.once"],
     "regnet-fast smogt fit": ["smogt.fit"],
     "regnet-fast info": ["kernels.info", "kernels.check_device"],
     "io.open_dataset": ["io.Modality.check", "io.Modality.select", "io.Dataset.why_unpaired"],
     "io.read_table": ["io.open_text"],
+    "genome.parse_peaks": ["io.parse_peaks", "io.try_parse_peaks"],
+    "io.to_greta": ["io.respell_peaks"],
     "io.write_table": ["io.whole_file"],
     "pp.pseudobulk": ["pp.sum_cells", "pp.indicator", "io.Modality.blocks", "io.Block.load", "io.Block.raw"],
     "simic.read_pipeline": ["io.Modality.to_csr"],
