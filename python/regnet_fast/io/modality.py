@@ -175,9 +175,9 @@ class Block:
     def load(self) -> sparse.csr_array:
         """The checked values as a new matrix of floats, with sorted indices and no stored zeros."""
         raw = self.raw()
-        matrix = sparse.csr_array(
-            (raw.data.astype(self._dtype), raw.indices.copy(), raw.indptr.copy()), shape=raw.shape
-        )
+        # What was read from a file is new already; a slice of the user's matrix is not.
+        data, indices = np.require(raw.data, self._dtype, "OW"), np.require(raw.indices, None, "OW")
+        matrix = sparse.csr_array((data, indices, raw.indptr.copy()), shape=raw.shape)
         matrix.sum_duplicates()
         if not matrix.data.all():
             matrix.eliminate_zeros()

@@ -100,12 +100,12 @@ class _Stored:
         return cls(node)
 
     @contextmanager
-    def open(self) -> Iterator[Any]:
+    def open(self, **options: Any) -> Iterator[Any]:
         if not isinstance(self.node, tuple):
             yield self.node
             return
         path, name = self.node
-        with h5py.File(path, "r") as file:
+        with h5py.File(path, "r", **options) as file:
             yield file[name]
 
 
@@ -119,14 +119,14 @@ class StoredSparseRows:
         return np.diff(self.indptr) * csr.BYTES_PER_VALUE
 
     def take(self, rows: np.ndarray) -> sparse.csr_array:
-        with self.group.open() as group:
+        # No chunk is read twice, and without its cache HDF5 makes one copy less.
+        with self.group.open(rdcc_nbytes=0) as group:
             indices, data = group["indices"], group["data"]
             return csr.take_sparse(self.indptr, indices, data, self.n_columns, rows)
 
     def to_send(self, rows: np.ndarray) -> tuple[Rows, np.ndarray]:
-        return StoredSparseRows(self.group, self.n_columns, self.indptr[rows[0] : rows[-1] + 2]), rows - rows[
-            0
-        ]
+        indptr = self.indptr[rows[0] : rows[-1] + 2]
+        return StoredSparseRows(self.group, self.n_columns, indptr), rows - rows[0]
 
 
 @dataclass

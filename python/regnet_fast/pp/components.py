@@ -56,7 +56,7 @@ def components(
 
 def scale_cells(counts: sparse.csr_array, total: float) -> sparse.csr_array:
     """Scale each row to sum to `total`. An empty row stays empty."""
-    depth = counts.sum(axis=1).astype(np.float64)
+    depth = np.ravel(counts.sum(axis=1)).astype(np.float64)
     factor = np.divide(total, depth, out=np.zeros_like(depth), where=depth > 0)
     factor = factor.astype(np.result_type(counts.dtype, np.float32))
     scaled = np.repeat(factor, np.diff(counts.indptr))
@@ -67,7 +67,8 @@ def scale_cells(counts: sparse.csr_array, total: float) -> sparse.csr_array:
 def log_normalize(counts: sparse.csr_array, total: float) -> sparse.csr_array:
     """log(1 + x) after scaling each row to `total`."""
     scaled = scale_cells(counts, total)
-    np.log1p(scaled.data, out=scaled.data)
+    scaled.data += 1  # NumPy vectorises log on more processors than log1p
+    np.log(scaled.data, out=scaled.data)
     return scaled
 
 

@@ -107,7 +107,9 @@ def _locate_all(rna: Modality, genes: Any) -> np.ndarray:
 
 def root_counts(counts: sparse.csr_array) -> sparse.csr_array:
     """Scale each cell to 10,000 counts, and take the square root."""
-    return scale_cells(counts, _CELL_TOTAL).sqrt()
+    scaled = scale_cells(counts, _CELL_TOTAL)
+    np.sqrt(scaled.data, out=scaled.data)
+    return scaled
 
 
 def require_dense(n_cells: int, n_genes: int, remedy: str) -> None:

@@ -136,6 +136,7 @@ def _table(
     found = []
     for code, size in enumerate(np.bincount(labels.codes)):
         test = _welch(moments[:, code], size, totals - moments[:, code], len(labels) - size, floor)
+        test["p_value"] = _p_values(test["t"], test["freedom"], max_fdr)
         test["fdr"] = false_discovery_control(test["p_value"])
         passed = np.flatnonzero((test["log2fc"] >= min_log2fc) & (test["fdr"] <= max_fdr))
         best = passed[np.argsort(-test["t"][passed], kind="stable")][:n_markers]
@@ -165,10 +166,18 @@ def _welch(
     return {
         "log2fc": np.log2(level_in / level_out),
         "t": t,
-        "p_value": 2 * special.stdtr(freedom, -np.abs(t)),
+        "freedom": freedom,
         "pct_in": inside[2] / n_in,
         "pct_out": outside[2] / n_out,
     }
+
+
+def _p_values(t: np.ndarray, freedom: np.ndarray, largest: float) -> np.ndarray:
+    """Two-sided; or 1, at far less cost, where even the normal tail is too heavy to count towards the FDR."""
+    p_values, lower = np.ones(len(t)), -np.abs(t)
+    counts = 2 * special.ndtr(lower) <= largest
+    p_values[counts] = 2 * special.stdtr(freedom[counts], lower[counts])
+    return p_values
 
 
 def _squared_error(moments: np.ndarray, size: int) -> np.ndarray:

@@ -1,17 +1,21 @@
 """The table of TFs: each one's dissimilarity, and the two tests against shuffled labels."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
 from ..runtime import Workers, blas_threads
 from .permutation import Refit, false_discovery_rate, pooled_test, refit_scores
 from .preparation import Prepared
-from .regression import Lasso
+from .regression import Lasso, pooled_weights
 from .regulons import Scoring
 from .rewiring import common_residuals, rewiring_scores
 
 # A shuffle of the rewiring test costs two matrix products and no fit, so it gets more of them.
 _REWIRING_SHUFFLES_PER_REFIT = 3
+# At this duality gap a score is within about 0.001 of the exact fit's; between shuffles it moves by 0.05.
+_REFIT_GAP = 1e-4
 
 
 def score_evidence(
@@ -32,7 +36,9 @@ def score_evidence(
     labels = [rng.permutation(codes) for _ in range(n_permutations)]
     if is_partial := len(rows) < len(prepared.cells):
         labels.append(codes)
-    refit = Refit(prepared.x[rows], prepared.y[rows], lasso, scoring)
+    x, y, lasso = prepared.x[rows], prepared.y[rows], replace(lasso, tol=_REFIT_GAP)
+    # Shuffled states are alike, so their networks lie near the one for all cells.
+    refit = Refit(x, y, lasso, scoring, start=pooled_weights(x, y, lasso, Workers(workers.n_threads)))
     tasks = list(zip(labels, seed.spawn(len(labels)), strict=True))
     null, converged = zip(*workers.map(refit_scores, tasks, refit, label="permutations"), strict=True)
     observed, shuffled = null[-1] if is_partial else scores, np.array(null[:n_permutations])

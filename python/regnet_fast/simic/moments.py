@@ -33,6 +33,9 @@ class Moments:
     def n_cells(self) -> np.ndarray:
         return self.gram[:, -1, -1]
 
+    def of_targets(self, chosen: slice | np.ndarray) -> "Moments":
+        return Moments(self.gram, self.cross[..., chosen], self.energy[:, chosen])
+
     def means(self) -> "Moments":
         n = self.n_cells[:, None]
         return Moments(self.gram / n[:, None], self.cross / n[:, None], self.energy / n)

@@ -22,13 +22,15 @@ class Refit:
     y: np.ndarray
     lasso: Lasso
     scoring: Scoring
+    start: np.ndarray
 
 
 def refit_scores(task: tuple[np.ndarray, np.random.SeedSequence], refit: Refit) -> tuple[np.ndarray, bool]:
     """The dissimilarities under a task's labels, and whether their fit converged."""
     codes, seed = task
     states, workers = rows_by_state(codes, len(refit.lasso.coupling)), Workers(1)
-    fitted = regress(refit.x, refit.y, hold_out(states, np.random.default_rng(seed)), refit.lasso, workers)
+    split, min_r2 = hold_out(states, np.random.default_rng(seed)), refit.scoring.min_r2
+    fitted = regress(refit.x, refit.y, split, refit.lasso, workers, start=refit.start, min_r2=min_r2)
     scores = score_cells(refit.y, states, refit.scoring.regulons(fitted), refit.scoring, workers)
     return minmax_distance(scores, states), fitted.converged
 

@@ -26,6 +26,7 @@ class Lasso:
     ridge: float = 0.0
     center: bool = False
     device: str = "cpu"
+    tol: float = 1e-6
 
     def solve(
         self, moments: Moments, start: np.ndarray | None = None, n_threads: int = 1
@@ -43,7 +44,8 @@ class Lasso:
             ridge=self.ridge,
             coupling=self.coupling,
             allowed=np.arange(n_inputs)[:, None] != self.own_tf if (self.own_tf >= 0).any() else None,
-            start=None if start is None else start[:, :n_inputs],
+            start=None if start is None else np.broadcast_to(start[:, :n_inputs], problem.cross.shape),
+            tol=self.tol,
             n_threads=n_threads,
             device=self.device,
         )
@@ -53,12 +55,15 @@ class Lasso:
             weights = np.concatenate([weights, intercepts], axis=1)
         return weights, solution.converged
 
+    def of_targets(self, chosen: slice | np.ndarray) -> "Lasso":
+        return replace(self, own_tf=self.own_tf[chosen])
+
     def target_blocks(self, n_tfs: int) -> Iterator[tuple[slice, "Lasso"]]:
         """Targets are independent, so a large fit holds the moments of one block at a time."""
         width = max(1, _WEIGHTS_PER_BLOCK // (len(self.coupling) * (n_tfs + 1)))
         for start in range(0, len(self.own_tf), width):
             block = slice(start, start + width)
-            yield block, replace(self, own_tf=self.own_tf[block])
+            yield block, self.of_targets(block)
 
 
 @dataclass
@@ -84,19 +89,49 @@ def hold_out(states: Sequence[np.ndarray], rng: np.random.Generator) -> Split:
     return Split([np.sort(rest) for _, rest in parts], [np.sort(held) for held, _ in parts])
 
 
-def regress(x: np.ndarray, y: np.ndarray, split: Split, lasso: Lasso, workers: Workers) -> Regression:
-    """Score a fit to the training cells on the held-out ones, then fit all of them."""
+def regress(
+    x: np.ndarray,
+    y: np.ndarray,
+    split: Split,
+    lasso: Lasso,
+    workers: Workers,
+    *,
+    start: np.ndarray | None = None,
+    min_r2: float | None = None,
+) -> Regression:
+    """Score a fit to the training cells on the held-out ones, then fit all of them.
+
+    With ``min_r2``, targets that reach it in no state are not fitted again, and have no weights.
+    """
     shape = len(split.training), y.shape[1]
-    weights = np.empty((shape[0], x.shape[1] + 1, y.shape[1]), np.float32)
+    weights = np.zeros((shape[0], x.shape[1] + 1, y.shape[1]), np.float32)
     result = Regression(weights, np.empty(shape), np.empty(shape), np.empty(y.shape[1]), True)
     for block, part in lasso.target_blocks(x.shape[1]):
         train, test = (sum_moments(x, y[:, block], sets, workers) for sets in split)
-        trained, trained_exactly = part.solve(train, None, workers.n_threads)
+        trained, converged = part.solve(
+            train, None if start is None else start[..., block], workers.n_threads
+        )
         result.r2[:, block], result.standard_error[:, block] = adjusted_r2(test, trained)
-        weights[:, :, block], exact = part.solve(train + test, trained, workers.n_threads)
         result.target_norms[block] = np.sqrt((train.energy + test.energy).sum(axis=0))
-        result.converged &= trained_exactly and exact
+        result.converged &= converged
+        needed = slice(None) if min_r2 is None else (result.r2[:, block] >= min_r2).any(axis=0)
+        if (part := part.of_targets(needed)).own_tf.size:
+            whole = train.of_targets(needed) + test.of_targets(needed)
+            weights[..., block][..., needed], converged = part.solve(
+                whole, trained[..., needed], workers.n_threads
+            )
+            result.converged &= converged
     return result
+
+
+def pooled_weights(x: np.ndarray, y: np.ndarray, lasso: Lasso, workers: Workers) -> np.ndarray:
+    """One network (1, TFs + 1, targets) for all cells, whatever their states."""
+    everyone, pooled = [np.arange(len(x))], replace(lasso, coupling=np.zeros((1, 1)))
+    parts = [
+        part.solve(sum_moments(x, y[:, block], everyone, workers), None, workers.n_threads)[0]
+        for block, part in pooled.target_blocks(x.shape[1])
+    ]
+    return np.concatenate(parts, axis=2)
 
 
 @blas_threads(1)  # so that the thread count cannot change the rounding
