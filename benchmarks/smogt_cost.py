@@ -32,16 +32,17 @@ def timed(name):
 
 
 def one_step(kind):
-    from regnet_fast.bench.baselines import smogt
-    from regnet_fast.smogt.training import one_thread
+    import torch
 
+    from regnet_fast.bench.baselines import smogt
+
+    torch.set_num_threads(1)
     step, times = getattr(smogt, kind)(smogt.random_graph(400, 15_000, 2000, 600)), []
     before = psutil.Process().memory_info().rss / 1e6
-    with one_thread():
-        for _ in range(3):
-            start = time.perf_counter()
-            gradients = step()
-            times.append(time.perf_counter() - start)
+    for _ in range(3):
+        start = time.perf_counter()
+        gradients = step()
+        times.append(time.perf_counter() - start)
     print(f"{kind}: {min(times):.2f} s, peak {peak_mb():.0f} MB, {peak_mb() - before:.0f} MB over the input")
     return gradients
 

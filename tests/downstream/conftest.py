@@ -12,7 +12,6 @@ def sim():
 
 @pytest.fixture(scope="package")
 def result(sim):
-    pytest.importorskip("torch")
     priors = {
         "tss": sim.tss,
         "binding": sim.binding,

@@ -10,10 +10,9 @@ from sklearn.linear_model import LogisticRegression
 
 import regnet_fast as rf
 from regnet_fast.cli import main
-from regnet_fast.smogt import network
+from regnet_fast.runtime import Workers
+from regnet_fast.smogt import cobinding, network
 from regnet_fast.smogt.cobinding import fit_cobinding, predictors
-
-torch = pytest.importorskip("torch")
 
 
 @pytest.fixture(scope="module")
@@ -66,9 +65,10 @@ def test_contact_scores_beat_correlation(simulation, result):
     assert ours > rf.metrics.pair_auc(lambda a, b: r[a, b], cres, pairs, rng=0) + 0.1
 
 
-def test_cobinding_is_a_ridge_logistic_model_for_each_factor(result):
-    design = predictors(result.binding, result.traits)
-    ours = design @ fit_cobinding(result.binding, result.traits)
+def test_cobinding_is_a_ridge_logistic_model_for_each_factor(result, monkeypatch):
+    monkeypatch.setattr(cobinding, "_TFS_A_TASK", 10)
+    design = predictors(result.binding, result.traits).toarray()
+    ours = design @ fit_cobinding(result.binding, result.traits, Workers(2))
     for tf in (0, 11):
         others = np.delete(design, [tf, -1], axis=1)
         expected = LogisticRegression(C=0.1).fit(others, design[:, tf]).decision_function(others)
@@ -119,19 +119,10 @@ def test_regulations_go_through_the_best_cre(result):
     assert found.to_numpy().tolist() == expected[columns].to_numpy().tolist()
 
 
-def test_threads_do_not_matter_and_torch_is_left_as_found(small):
-    before, state, fits = torch.get_num_threads(), torch.get_rng_state(), []
-    try:
-        for count in (1, 3):
-            torch.set_num_threads(count)
-            fits.append(
-                rf.smogt.fit(small.data, tss=small.tss, binding=small.binding, max_steps=20, n_threads=count)
-            )
-            assert torch.get_num_threads() == count
-    finally:
-        torch.set_num_threads(before)
-    assert torch.equal(torch.get_rng_state(), state)
-    assert_same(*fits)
+@pytest.mark.parametrize("attention", ["softmax", "cosine"])
+def test_threads_do_not_matter(simulation, attention):
+    options = {"tss": simulation.tss, "binding": simulation.binding, "attention": attention, "max_steps": 20}
+    assert_same(*(rf.smogt.fit(simulation.data, n_threads=count, **options) for count in (1, 3)))
 
 
 def test_a_resumed_fit_is_the_uninterrupted_one(graph, tmp_path, caplog):
@@ -182,16 +173,27 @@ def test_bad_options_name_themselves(graph, options, message):
         rf.smogt.fit_graph(graph, **options)
 
 
-@pytest.mark.skipif(torch.cuda.is_available(), reason="there is a card")
 def test_a_missing_card_is_an_error(graph):
+    if pytest.importorskip("torch").cuda.is_available():
+        pytest.skip("there is a card")
     with pytest.raises(RuntimeError, match="CUDA is unavailable"):
         rf.smogt.fit_graph(graph, device="cuda")
 
 
-@pytest.mark.skipif(not torch.cuda.is_available(), reason="torch finds no card")
-def test_a_card_learns_as_the_cpu_does(graph):
-    cpu, cuda = (rf.smogt.fit_graph(graph, max_steps=20, device=device) for device in ("cpu", "cuda"))
-    np.testing.assert_allclose(cuda.history, cpu.history, atol=0.01)
+@pytest.mark.parametrize("device", ["cpu", "cuda"])
+def test_torch_learns_as_the_native_tape_does(graph, monkeypatch, device):
+    pytest.importorskip("torch_geometric")
+    import torch
+
+    from regnet_fast.smogt import torch_tape, training
+
+    if device == "cuda" and not torch.cuda.is_available():
+        pytest.skip("torch finds no card")
+    native = rf.smogt.fit_graph(graph, max_steps=20)
+    monkeypatch.setattr(training, "Tape", lambda n_threads: torch_tape.TorchTape("cpu"))
+    theirs = rf.smogt.fit_graph(graph, max_steps=20, device=device)
+    np.testing.assert_allclose(theirs.history, native.history, atol=0.002)
+    np.testing.assert_allclose(theirs.embeddings, native.embeddings, atol=0.05)
 
 
 def test_scores_are_looked_up_by_name(result):
@@ -220,20 +222,20 @@ class Absent:
 sys.meta_path.insert(0, Absent)
 import regnet_fast as rf
 
-result = rf.load(sys.argv[1])
-print(result.binding_scores("TF01").iloc[0, 0], len(result.regulations()))
+graph = rf.load(sys.argv[1])
+print(len(rf.smogt.fit_graph(graph, max_steps=20).network))
 try:
-    rf.smogt.fit(None)
+    rf.smogt.fit_graph(graph, device="cuda")
 except ImportError as error:
     print(error)
 """
 
 
-def test_without_torch_a_result_works_and_a_fit_says_what_to_install(result, tmp_path):
-    result.save(tmp_path / "result.regnet")
-    command = [sys.executable, "-c", WITHOUT_TORCH, tmp_path / "result.regnet"]
-    values, message = subprocess.run(command, capture_output=True, text=True, check=True).stdout.splitlines()
-    assert values == f"{result.binding_scores('TF01').iloc[0, 0]} {len(result.regulations())}"
+def test_only_a_card_needs_torch(graph, tmp_path):
+    graph.save(tmp_path / "graph.regnet")
+    command = [sys.executable, "-c", WITHOUT_TORCH, tmp_path / "graph.regnet"]
+    count, message = subprocess.run(command, capture_output=True, text=True, check=True).stdout.splitlines()
+    assert int(count) == len(rf.smogt.fit_graph(graph, max_steps=20).network)
     assert 'pip install ".[smogt]"' in message
 
 

@@ -179,7 +179,6 @@ def test_the_authors_files_give_the_same_graph(graph, tmp_path):
 
 
 def test_the_authors_files_run_from_the_command_line(graph, tmp_path):
-    pytest.importorskip("torch")
     from regnet_fast.cli import main
 
     write_authors_files(graph, tmp_path)

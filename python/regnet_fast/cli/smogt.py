@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from ..runtime import require
 from . import options
 
 if TYPE_CHECKING:
@@ -82,6 +83,7 @@ def fit(data: Any, out: Path, **settings: Any) -> str:
     """
     from .. import smogt
 
+    require("igraph", "smogt")  # for the co-CRE modules, which come last
     return _write(smogt.fit(data, **options.read_sources(data, settings)), out, settings)
 
 
@@ -96,6 +98,7 @@ def graph(folder: Path, out: Path, client: Any, **settings: Any) -> str:
 
     if client is not None:
         raise click.UsageError("--scheduler spreads the pass over cells, and a graph has none.")
+    require("igraph", "smogt")
     return _write(smogt.fit_graph(smogt.read_graph(folder), **settings), out, settings)
 
 

@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
-from importlib.util import find_spec
 from typing import Any
 
 from .. import cregulon, io, pp, simic, smogt, walk
@@ -66,8 +65,6 @@ class Job:
             return NEEDS_GENOME
         if not self.multiome.paired:
             return f"it needs paired data, and {self.multiome.why_unpaired()}"
-        if not all(map(find_spec, ("torch", "torch_geometric"))):
-            return 'it needs torch: install regnet-fast with its "smogt" extra, as in pip install ".[smogt]"'
         return None
 
     @property

@@ -1,4 +1,4 @@
-"""SMOGT: a hierarchical regulatory network from paired RNA and ATAC counts. Only training needs torch."""
+"""SMOGT: a hierarchical regulatory network from paired RNA and ATAC counts."""
 
 from regnet_fast.smogt.biostream import biostream
 from regnet_fast.smogt.biostream_result import BioStream

@@ -165,4 +165,8 @@ def _train_genes(
 
 def _pearson(first: np.ndarray, second: np.ndarray) -> float:
     """0 where either is constant."""
-    return float(np.corrcoef(first, second)[0, 1]) if np.ptp(first) and np.ptp(second) else 0.0
+    pair = np.array([first, second], np.float64)
+    pair -= pair.mean(axis=1, keepdims=True)
+    (first_squares, products), (_, second_squares) = (pair @ pair.T).tolist()
+    scale = (first_squares * second_squares) ** 0.5
+    return max(-1.0, min(1.0, products / scale)) if scale else 0.0

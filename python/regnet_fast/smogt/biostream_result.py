@@ -75,12 +75,13 @@ class BioStream(Derived):
         inputs, units, weights = (
             np.r_[0, np.cumsum(sizes)] for sizes in (n_tfs + n_cres, n_tfs + n_cres + n_linked + 1, n_weights)
         )
+        ends = np.r_[0, np.cumsum(self.fan_in)]
         genes = self.nodes.index.get_indexer(self.genes.index)
         zeros = standardize(np.zeros((1, len(self.nodes))), self.nodes)[:, 0]
         for row in rows:
             tfs, cres = np.split(self.input_nodes[inputs[row] : inputs[row + 1]], [n_tfs[row]])
             span = slice(weights[row], weights[row + 1])
-            offsets = np.r_[0, np.cumsum(self.fan_in[units[row] : units[row + 1]])]
+            offsets = ends[units[row] : units[row + 1] + 1] - weights[row]
             net = SparseNet(
                 offsets, self.sources[span], self.weights[span], floors(zeros, tfs, cres, n_linked[row])
             )
@@ -105,7 +106,7 @@ def _edges(part: Subnetwork, min_weight: float) -> tuple[np.ndarray, ...]:
     """Gene, source, target, weight and layer of the strong weights between two different nodes."""
     net, unit_nodes = part.net, part.unit_nodes
     units = np.repeat(np.arange(len(unit_nodes)), np.diff(net.offsets))
-    source, target = np.r_[-1, part.input_nodes, unit_nodes][net.sources], unit_nodes[units]
+    source, target = np.concatenate([[-1], part.input_nodes, unit_nodes])[net.sources], unit_nodes[units]
     kept = (source >= 0) & (source != target) & (np.abs(net.weights) > min_weight)
     layer = np.repeat(np.arange(4), [len(part.tfs), len(part.cres), part.n_linked, 1])[units[kept]]
     return np.full(len(layer), part.gene), source[kept], target[kept], net.weights[kept], layer

@@ -44,7 +44,7 @@ def build_graph(
     n_threads: int | None = None,
     client: Any = None,
 ) -> Graph:
-    """The first half of :func:`fit`, with the same arguments. It needs no torch."""
+    """The first half of :func:`fit`, with the same arguments."""
     check_counts(n_peaks=n_peaks, n_genes=n_genes, n_metacells=n_metacells)
     dataset = open_dataset(
         data, groupby=groupby, layer=layer, atac=True, max_cells_per_group=max_cells_per_group, rng=rng

@@ -4,7 +4,7 @@ import hashlib
 from pathlib import Path
 from typing import Any
 
-import torch
+import numpy as np
 
 from regnet_fast import __version__
 from regnet_fast.io import FilePath
@@ -22,26 +22,23 @@ class Checkpoint:
         self.path = path
         self.owner = None if path is None else _digest(graph, options)
 
-    def restore(self, state: list[torch.Tensor]) -> History:
+    def restore(self, state: np.ndarray) -> History:
         """Fill ``state`` from the file, if there is one, and return the history that led to it."""
         if self.path is None or not Path(self.path).exists():
             return []
         saved = read_archive(self.path, lambda kind, fields: {})
-        if saved.get("owner") != self.owner:
+        if saved.get("owner") != self.owner or saved["state"].shape != state.shape:
             raise ValueError(
-                f"{self.path} is not a checkpoint of this data with these options and this seed: "
+                f"{self.path} is not a checkpoint of this data with these options, seed and version: "
                 "remove it, or name another file."
             )
-        parts = torch.from_numpy(saved["state"]).split([tensor.numel() for tensor in state])
-        for tensor, part in zip(state, parts, strict=True):
-            tensor.detach().copy_(part.view_as(tensor))
+        state[:] = saved["state"]
         log.info("Resuming after step %d", saved["history"][-1]["step"])
         return saved["history"]
 
-    def save(self, state: list[torch.Tensor], history: History) -> None:
+    def save(self, state: np.ndarray, history: History) -> None:
         if self.path is not None:
-            flat = torch.cat([tensor.detach().flatten() for tensor in state]).cpu().numpy()
-            write_archive({"owner": self.owner, "state": flat, "history": history}, self.path)
+            write_archive({"owner": self.owner, "state": state, "history": history}, self.path)
 
 
 def _digest(graph: Graph, options: list[Any]) -> str:

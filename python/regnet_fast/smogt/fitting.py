@@ -131,14 +131,20 @@ def fit_graph(
     workers = Workers(n_threads)
     with stage("SMOGT training"):
         trained = train(
-            graph, attention=attention, max_steps=max_steps, checkpoint=checkpoint, device=device, rng=rng
+            graph,
+            attention=attention,
+            max_steps=max_steps,
+            checkpoint=checkpoint,
+            device=device,
+            rng=rng,
+            n_threads=workers.n_threads,
         )
     if not trained.converged:
         log.warning(
             "SMOGT did not converge: it was still learning after %d steps. Raise max_steps.", max_steps
         )
     with stage("SMOGT network"), blas_threads(1):
-        scorer = calibrate(graph, trained.embeddings, trained.held_out)
+        scorer = calibrate(graph, trained.embeddings, trained.held_out, workers)
         network = build_network(scorer, trained.attention, min_score, workers)
     options = {
         "attention": attention,

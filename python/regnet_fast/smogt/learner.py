@@ -1,55 +1,37 @@
 """The optimiser."""
 
-import torch
-from torch.optim.adam import adam
-
-from regnet_fast.smogt.model import Lesson, Model
+import numpy as np
 
 LEARNING_RATE = 5e-3
 AVERAGING = 0.1
+_BETA1, _BETA2, _EPSILON = 0.9, 0.99, 1e-8
 
 
 class Learner:
-    """A model with Adam's moments, a running average of its weights, and the best such average so far.
+    """Weights with Adam's moments, their running average, and the best such average so far.
 
     Steps on a small part of the genome are noisy; their average is a better model than any one of them.
+    All five are rows of ``state``.
     """
 
-    def __init__(self, model: Model) -> None:
-        self.model = model
-        self.weights: list[torch.Tensor] = list(model.parameters())
-        self.averaged, self.best = ([w.detach().clone() for w in self.weights] for _ in range(2))
-        self.means, self.squares = ([torch.zeros_like(w) for w in self.weights] for _ in range(2))
-        self.counts = [w.new_zeros(()) for w in self.weights]
+    def __init__(self, start: np.ndarray) -> None:
+        self.state = np.stack([start, start, start, 0 * start, 0 * start])
+        self.weights, self.averaged, self.best, self._means, self._squares = self.state
+        self._work = np.empty_like(start)
 
-    def state(self) -> list[torch.Tensor]:
-        return [*self.weights, *self.averaged, *self.best, *self.means, *self.squares, *self.counts]
-
-    def step(self, lesson: Lesson) -> float:
-        loss = self.model.losses(lesson)["total"]
-        gradients = list(torch.autograd.grad(loss, self.weights, materialize_grads=True))
-        with torch.no_grad():
-            torch._foreach_div_(gradients, torch.stack(torch._foreach_norm(gradients)).norm().clamp(min=1))
-            # The function, because the Adam class imports torch's compiler, which is slow to load.
-            adam(
-                self.weights, gradients, self.means, self.squares, [], self.counts, fused=True, amsgrad=False,
-                beta1=0.9, beta2=0.99, lr=LEARNING_RATE, weight_decay=0, eps=1e-8, maximize=False,
-            )  # fmt: skip
-            torch._foreach_lerp_(self.averaged, self.weights, AVERAGING)
-        return loss.item()
-
-    @torch.no_grad()
-    def examine(self, exam: Lesson) -> dict[str, float]:
-        current = [w.clone() for w in self.weights]
-        torch._foreach_copy_(self.weights, self.averaged)
-        losses = self.model.losses(exam)
-        torch._foreach_copy_(self.weights, current)
-        return {name: loss.item() for name, loss in losses.items()}
+    def step(self, gradient: np.ndarray, number: int) -> None:
+        """Steps are numbered from 1. The gradient's length is clipped at 1."""
+        # All in place, since new arrays of this size would double the time.
+        clip, work = 1 / max(1.0, float(np.linalg.norm(gradient))), self._work
+        self._means *= _BETA1
+        self._means += np.multiply(gradient, (1 - _BETA1) * clip, out=work)
+        self._squares *= _BETA2
+        self._squares += np.multiply(np.square(work, out=work), (1 - _BETA2) / (1 - _BETA1) ** 2, out=work)
+        settled = (1 - _BETA2**number) ** 0.5
+        np.add(np.sqrt(self._squares, out=work), _EPSILON * settled, out=work)
+        np.divide(self._means, work, out=work)
+        self.weights -= np.multiply(work, LEARNING_RATE * settled / (1 - _BETA1**number), out=work)
+        self.averaged += np.multiply(np.subtract(self.weights, self.averaged, out=work), AVERAGING, out=work)
 
     def keep(self) -> None:
-        torch._foreach_copy_(self.best, self.averaged)
-
-    @torch.no_grad()
-    def best_model(self) -> Model:
-        torch._foreach_copy_(self.weights, self.best)
-        return self.model
+        self.best[:] = self.averaged

@@ -23,8 +23,8 @@ def check_training(attention: str, max_steps: int, min_score: float, device: str
         raise ValueError(f"rng must be a seed, an integer of 0 or more, not {rng!r}.")
     if device not in ("cpu", "cuda"):
         raise ValueError(f"device must be 'cpu' or 'cuda', not {device!r}.")
-    torch = require("torch", "smogt")
     if device == "cuda":
+        torch = require("torch", "smogt")
         if not torch.cuda.is_available():
             raise RuntimeError(
                 f"CUDA is unavailable (torch {torch.__version__} finds no card). Use device='cpu'."

@@ -1,4 +1,4 @@
-"""What a SMOGT fit returns. Nothing here needs torch."""
+"""What a SMOGT fit returns."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass

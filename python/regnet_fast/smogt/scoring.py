@@ -10,6 +10,8 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from regnet_fast.kernels._product import sparse_product
+from regnet_fast.runtime import Workers
 from regnet_fast.smogt.cobinding import fit_cobinding, predictors
 from regnet_fast.smogt.graph import Graph
 from regnet_fast.smogt.pairs import dots
@@ -108,10 +110,10 @@ class Scorer:
         return scores
 
 
-def calibrate(graph: Graph, embeddings: np.ndarray, held_out: HeldOut) -> Scorer:
+def calibrate(graph: Graph, embeddings: np.ndarray, held_out: HeldOut, workers: Workers) -> Scorer:
     """Fit the weights so that they tell held-out prior edges from non-edges."""
     cres, z = held_out.cres, held_out.cre_embeddings
-    cobinding = fit_cobinding(held_out.seen.binding, graph.traits)
+    cobinding = fit_cobinding(held_out.seen.binding, graph.traits, workers)
 
     sites, tfs = held_out.examples["TF-CRE"], np.arange(graph.binding.shape[1])
     for_sites = _binding_evidence(graph, held_out.seen.binding[cres], cres, tfs, cobinding)
@@ -137,7 +139,7 @@ def _binding_evidence(
     nodes = cres[:, None] + graph.span("CRE").start
     r = dots(graph.directions, nodes, tfs)
     return {
-        "cobinding": predictors(sites, graph.traits[cres]) @ cobinding[:, tfs],
+        "cobinding": sparse_product(predictors(sites, graph.traits[cres]), cobinding.take(tfs, axis=1)),
         "correlation": np.maximum(r, 0),
         "anticorrelation": np.maximum(-r, 0),
         "strong_correlation": np.maximum(np.abs(r) - len(graph.profiles) ** -0.5, 0),

@@ -1,12 +1,15 @@
 """Each gene's part of the hierarchical network, laid out as an untrained BioStreamNet."""
 
 from dataclasses import dataclass
+from itertools import accumulate
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 
 from regnet_fast.kernels import SparseNet
+from regnet_fast.smogt.edges import Edges
 from regnet_fast.smogt.result import SmogtResult
 
 # Units are z-scores. A ReLU's corner lies this far below its node's level at no counts: at that
@@ -64,15 +67,17 @@ class Subnetwork:
 
     @property
     def input_nodes(self) -> np.ndarray:
-        return np.r_[self.tfs, self.cres]
+        return np.concatenate([self.tfs, self.cres])
 
     @property
     def unit_nodes(self) -> np.ndarray:
-        return np.r_[self.tfs, self.cres, self.cres[: self.n_linked], self.gene]
+        return np.concatenate([self.tfs, self.cres, self.cres[: self.n_linked], [self.gene]])
 
     def inputs(self, values: np.ndarray) -> np.ndarray:
         """The network's inputs, from `values` of nodes x samples."""
-        return np.vstack([np.ones_like(values[:1]), values[self.input_nodes]])
+        inputs = values[np.concatenate([[0], self.tfs, self.cres])]
+        inputs[0] = 1
+        return inputs
 
 
 def adjacency(result: SmogtResult, relation: str, *, measured_only: bool = False) -> sparse.csr_array:
@@ -87,14 +92,16 @@ def adjacency(result: SmogtResult, relation: str, *, measured_only: bool = False
 
 def standardize(profiles: np.ndarray, nodes: pd.DataFrame) -> np.ndarray:
     """Metacells x nodes become z-scores of nodes x metacells, by the ``mean`` and ``sd`` in `nodes`."""
-    return np.ascontiguousarray(
-        ((profiles - nodes["mean"].to_numpy()) / nodes["sd"].to_numpy()).T, np.float32
-    )
+    values = np.array(profiles.T, np.float32, order="C")
+    values -= nodes[["mean"]].to_numpy()
+    values /= nodes[["sd"]].to_numpy()
+    return values
 
 
 def floors(zeros: np.ndarray, tfs: np.ndarray, cres: np.ndarray, n_linked: int) -> np.ndarray:
     """Each unit's least value, from the nodes' z-scores at no counts. The gene's unit is linear."""
-    return np.r_[zeros[tfs], zeros[cres], zeros[cres[:n_linked]], -np.inf].astype(np.float32) - CORNER
+    least = [zeros[tfs], zeros[cres], zeros[cres[:n_linked]], [-np.inf]]
+    return np.concatenate(least, dtype=np.float32) - CORNER
 
 
 def binding_effects(tf_cre: sparse.csr_array, values: np.ndarray) -> sparse.csr_array:
@@ -121,61 +128,76 @@ def lay_out(
     At the start each CRE's unit blends its measured accessibility with what its TFs predict, and the
     gene is the mean of its CREs. `zeros` holds each node's z-score at no counts.
     """
-    linked = _rows(wiring.cre_gene, np.array([gene]))[1]
-    near_cre, near, _ = _rows(wiring.cre_cre, linked)
-    cres = np.r_[linked, np.setdiff1d(near, linked)]
-    bound_cre, binders, effect = _rows(effects, cres)
-    tfs = np.setdiff1d(binders, [gene])
-    partner_tf, partners, _ = _rows(wiring.tf_tf, tfs)
+    linked = Edges.of_rows(wiring.cre_gene, np.array([gene])).source
+    near = Edges.of_rows(wiring.cre_cre, linked)
     slot = np.full(len(zeros), -1, np.int32)
-    slot[tfs], slot[cres] = np.arange(len(tfs)), np.arange(len(cres))
+    slot[linked] = 0
+    cres = np.concatenate([linked, np.unique(near.source[slot[near.source] < 0])])
+    bound = Edges.of_rows(effects, cres)
+    tfs = np.unique(bound.source[bound.source != gene])
+    partners = Edges.of_rows(wiring.tf_tf, tfs)
+    each_tf, each_cre, each_linked = (np.arange(len(nodes)) for nodes in (tfs, cres, linked))
+    slot[tfs], slot[cres] = each_tf, each_cre
 
     # Where each kind of value starts: the inputs, then the three layers and the gene.
     sizes = [1, len(tfs), len(cres), len(tfs), len(cres), len(linked)]
-    tf_input, cre_input, first, second, third, output = np.cumsum(sizes)
-    partner_share = _PARTNER_SHARE / np.bincount(near_cre)[near_cre]
-    parts = [
-        _weights(np.arange(first, output), 0, 0, 0, _SCALES["bias"]),
-        _weights(output, 0, np.zeros(1, int), 0, 0.5),
-        _weights(first + slot[tfs], tf_input, slot[tfs], 1, 0),
-        _weights(first + partner_tf, tf_input, slot[partners], 0, _SCALES["TF-TF"]),
-        _weights(second + bound_cre, first, slot[binders], (1 - _MEASURED_SHARE) * effect, _SCALES["TF-CRE"]),
-        _weights(second + slot[cres], cre_input, slot[cres], _MEASURED_SHARE, _SCALES["measured"]),
-        _weights(third + slot[linked], second, slot[linked], 1, 0),
-        _weights(third + near_cre, second, slot[near], partner_share, _SCALES["CRE-CRE"]),
-        _weights(output, third, slot[linked], 1 / len(linked), _SCALES["CRE-TG"]),
+    tf_input, cre_input, first, second, third, output = accumulate(sizes)
+    hidden, partner_share = np.arange(first, output), _PARTNER_SHARE / np.bincount(near.target)[near.target]
+    kinds = [
+        _Kind(hidden, 0, 0, 0, _SCALES["bias"]),
+        _Kind(np.array([output]), 0, 0, 0, 0.5),
+        _Kind(first + each_tf, tf_input, each_tf, 1, 0),
+        _Kind(first + partners.target, tf_input, slot[partners.source], 0, _SCALES["TF-TF"]),
+        _Kind(
+            second + bound.target,
+            first,
+            slot[bound.source],
+            (1 - _MEASURED_SHARE) * bound.weight,
+            _SCALES["TF-CRE"],
+        ),
+        _Kind(second + each_cre, cre_input, each_cre, _MEASURED_SHARE, _SCALES["measured"]),
+        _Kind(third + each_linked, second, each_linked, 1, 0),
+        _Kind(third + near.target, second, slot[near.source], partner_share, _SCALES["CRE-CRE"]),
+        _Kind(np.full(len(linked), output), third, each_linked, 1 / len(linked), _SCALES["CRE-TG"]),
     ]
-    units, sources, start, scales = map(np.concatenate, zip(*parts, strict=True))
-    order = np.argsort(units, kind="stable")
+    units, sources, start, scales = _by_unit(kinds)
     net = SparseNet(
-        offsets=np.r_[0, np.cumsum(np.bincount(units - first))],
-        sources=sources[order].astype(np.int32),
-        weights=start[order].astype(np.float32),
+        offsets=np.searchsorted(units, np.arange(first, output + 2)),
+        sources=sources.astype(np.int32),
+        weights=start.astype(np.float32),
         floors=floors(zeros, tfs, cres, len(linked)),
     )
-    return Subnetwork(gene, tfs, cres, len(linked), net), scales[order]
+    return Subnetwork(gene, tfs, cres, len(linked), net), scales
 
 
-def _rows(matrix: sparse.csr_array, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """These rows' entries: place in `rows`, column and value. SciPy's indexing would outlast the training."""
-    counts = matrix.indptr[rows + 1] - matrix.indptr[rows]
-    entries = np.arange(counts.sum()) + np.repeat(matrix.indptr[rows + 1] - np.cumsum(counts), counts)
-    return np.repeat(np.arange(len(rows)), counts), matrix.indices[entries], matrix.data[entries]
+class _Kind(NamedTuple):
+    """Weights by which `units` read ``layer + slots``. A slot of -1 is a node outside this network.
 
-
-def _weights(
-    units: np.ndarray | int, layer: int, slots: np.ndarray | int, start: np.ndarray | float, scale: float
-) -> tuple[np.ndarray, ...]:
-    """Units, sources, starts and scales of the weights by which `units` read ``layer + slots``.
-
-    A slot of -1 is a node outside this network. Each unit's weights share `scale` among them.
+    Each unit's weights of one kind share `scale` among them.
     """
-    every_unit, every_slot, every_start = np.broadcast_arrays(units, slots, start)
-    inside = every_slot >= 0
-    readers = every_unit[inside]
+
+    units: np.ndarray
+    layer: int
+    slots: np.ndarray | int
+    start: np.ndarray | float
+    scale: float
+
+
+def _by_unit(kinds: list[_Kind]) -> tuple[np.ndarray, ...]:
+    """The weights' units, sources, starts and scales, in the order of the units."""
+    counts = [len(kind.units) for kind in kinds]
+    units, number = np.concatenate([kind.units for kind in kinds]), np.repeat(np.arange(len(kinds)), counts)
+    slots, start = np.empty(len(units), int), np.empty(len(units))
+    for kind, count, end in zip(kinds, counts, accumulate(counts), strict=True):
+        slots[end - count : end], start[end - count : end] = kind.slots, kind.start
+    order = np.argsort(units, kind="stable")
+    order = order[slots[order] >= 0]
+    units, number = units[order], number[order]
+    layers, scales = np.array([kind.layer for kind in kinds]), np.array([kind.scale for kind in kinds])
+    sharers = units * len(kinds) + number
     return (
-        readers,
-        layer + every_slot[inside],
-        every_start[inside],
-        scale / np.sqrt(np.bincount(readers)[readers]),
+        units,
+        layers[number] + slots[order],
+        start[order],
+        scales[number] / np.sqrt(np.bincount(sharers)[sharers]),
     )

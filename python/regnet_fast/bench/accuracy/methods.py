@@ -1,11 +1,8 @@
 """This library's methods, with their defaults. One that cannot use the inputs returns no answer."""
 
-from importlib.util import find_spec
-
 import pandas as pd
 
 from ... import cregulon, io, pp, simic, smogt, walk
-from ...runtime import log
 from .inputs import Answers, Inputs, edge_scores
 
 
@@ -40,9 +37,6 @@ def by_simic(inputs: Inputs, rng: int, n_threads: int) -> Answers:
 
 def by_smogt(inputs: Inputs, rng: int, n_threads: int) -> Answers:
     if inputs.atac is None:
-        return {}
-    if not find_spec("torch_geometric"):
-        log.warning("SMOGT is left out: it needs the [smogt] extra.")
         return {}
     # A binding table may name factors that are not expressed, and SMOGT learns from those too.
     tfs = inputs.tfs if isinstance(inputs.priors["binding"], str) else None

@@ -1,17 +1,19 @@
 """A random graph of a given size, and SMOGT's training step on all of it."""
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from ...smogt.attention import Edges
+from ...kernels._tape import Tape
 from ...smogt.features import no_markers
 from ...smogt.graph import Graph, adjacency, undirected
 from ...smogt.learner import Learner
 from ...smogt.lessons import Lessons
 from ...smogt.sampling import hide_edges, whole_genome
+from ...smogt.training import new_model
 
 _CHROMOSOMES = 20
 
@@ -43,29 +45,26 @@ def random_graph(n_tfs: int, n_cres: int, n_genes: int, n_metacells: int, rng: i
 
 
 def training_step(
-    graph: Graph,
-    *,
-    attention: str = "softmax",
-    device: str = "cpu",
-    edges: Callable[[sparse.csr_array], Edges] | None = None,
+    graph: Graph, *, attention: str = "softmax", n_threads: int = 1, tape: Any = None
 ) -> Callable[[], np.ndarray]:
-    """A function that takes the same first step at each call, with every edge, and returns its gradients."""
-    lessons, genome = Lessons(graph, device, edges), whole_genome(graph)
+    """A function that takes the same first step at each call, with every edge, and returns its gradient."""
+    lessons, genome = Lessons(graph), whole_genome(graph).whole()
     lesson = lessons.lesson(genome, hide_edges(genome, np.random.default_rng(0))[1])
+    model = new_model(tape or Tape(n_threads), lessons, attention, np.random.default_rng(0))
 
     def step() -> np.ndarray:
-        learner = Learner(lessons.new_model(attention, np.random.default_rng(0)))
-        learner.step(lesson)
-        return np.concatenate([mean.cpu().numpy().ravel() for mean in learner.means])  # the gradients, scaled
+        _, gradient = model.gradient(model.start, lesson)
+        Learner(model.start).step(gradient, 1)
+        return gradient
 
     return step
 
 
 def message_passing_step(graph: Graph, *, attention: str = "softmax") -> Callable[[], np.ndarray]:
-    """The same step through torch-geometric's ``MessagePassing``."""
-    from ...smogt.messages import MessageEdges
+    """The same step in torch, through torch-geometric's ``MessagePassing``."""
+    from ...smogt.torch_tape import TorchTape
 
-    return training_step(graph, attention=attention, edges=MessageEdges)
+    return training_step(graph, attention=attention, tape=TorchTape("cpu"))
 
 
 def same_gradients(ours: np.ndarray, theirs: np.ndarray) -> bool:

@@ -1,4 +1,4 @@
-"""One training step of SMOGT on a whole graph, at the one thread that training uses."""
+"""One training step of SMOGT on a whole graph."""
 
 from collections.abc import Iterator
 from importlib.util import find_spec
@@ -13,16 +13,18 @@ def contests(scale: Scale, *, n_threads: int, device: str) -> Iterator[Contest]:
     # On a GPU the model itself passes messages, and at the large size that takes 30 GB: no contest.
     if scale not in _SIZES or device != "cpu" or not (find_spec("torch") and find_spec("torch_geometric")):
         return
-    from ...smogt.training import one_thread
+    import torch
+
     from ..baselines import smogt as baseline
 
+    torch.set_num_threads(n_threads)
     n_tfs, n_cres, n_genes, n_metacells = _SIZES[scale]
     graph = baseline.random_graph(n_tfs, n_cres, n_genes, n_metacells)
     n_edges = graph.binding.nnz + 2 * graph.contacts.nnz + graph.links.nnz
     yield Contest(
         "smogt.step",
-        f"{n_tfs} TFs, {n_cres:,} peaks, {n_genes:,} genes, {n_edges:,} edges, 1 thread",
-        one_thread()(baseline.training_step(graph)),
-        [Baseline("torch-geometric message passing", one_thread()(baseline.message_passing_step(graph)))],
+        f"{n_tfs} TFs, {n_cres:,} peaks, {n_genes:,} genes, {n_edges:,} edges",
+        baseline.training_step(graph, n_threads=n_threads),
+        [Baseline("torch-geometric message passing", baseline.message_passing_step(graph))],
         baseline.same_gradients,
     )
