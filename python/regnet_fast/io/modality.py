@@ -70,24 +70,20 @@ class Modality:
     @cached_property
     def holds_counts(self) -> bool:
         """Whether cells spread over the matrix hold only whole numbers, none negative."""
-        return _first_non_count(self._sample.data) is None
+        n_cells = len(self.rows)
+        ends = np.union1d(np.arange(n_cells)[:_SAMPLE_CELLS], np.arange(n_cells)[-_SAMPLE_CELLS:])
+        return _first_non_count(take(self.source, self.rows[ends], self.columns).data) is None
 
     @cached_property
     def dtype(self) -> type:
         """float32, unless the source has float64 values that are not counts."""
-        return np.float64 if self._sample.dtype == np.float64 and not self.holds_counts else np.float32
-
-    @cached_property
-    def _sample(self) -> sparse.csr_array:
-        n_cells = len(self.rows)
-        ends = np.union1d(np.arange(n_cells)[:_SAMPLE_CELLS], np.arange(n_cells)[-_SAMPLE_CELLS:])
-        return take(self.source, self.rows[ends], self.columns)
+        stored = self.source.take(self.rows[:1]).dtype
+        return np.float64 if stored == np.float64 and not self.holds_counts else np.float32
 
     def check(self) -> None:
         """Raise at once what the first cells show. The other cells are checked as they are read."""
-        Block(
-            slice(0, _SAMPLE_CELLS), self.select(np.arange(self.shape[0])[:_SAMPLE_CELLS]), self.dtype
-        ).raw()
+        first = slice(_SAMPLE_CELLS)
+        Block(first, replace(self, rows=self.rows[first], cells=self.cells[first]), np.float32).raw()
 
     def select(self, cells: Any = None, features: Any = None) -> "Modality":
         """Some cells and features, by position. Nothing is read."""

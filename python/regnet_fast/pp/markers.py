@@ -126,8 +126,6 @@ def _table(
     min_log2fc: float,
     max_fdr: float,
 ) -> pd.DataFrame:
-    from scipy.stats import false_discovery_control
-
     if n_markers is not None and n_markers < 1:
         raise ValueError(f"n_markers must be at least 1, or None for all, not {n_markers}.")
     totals = moments.sum(axis=1)
@@ -136,8 +134,7 @@ def _table(
     found = []
     for code, size in enumerate(np.bincount(labels.codes)):
         test = _welch(moments[:, code], size, totals - moments[:, code], len(labels) - size, floor)
-        test["p_value"] = _p_values(test["t"], test["freedom"], max_fdr)
-        test["fdr"] = false_discovery_control(test["p_value"])
+        test["p_value"], test["fdr"] = _significance(test["t"], test["freedom"], max_fdr)
         passed = np.flatnonzero((test["log2fc"] >= min_log2fc) & (test["fdr"] <= max_fdr))
         best = passed[np.argsort(-test["t"][passed], kind="stable")][:n_markers]
         test |= {"group": np.full(len(names), code), "gene": np.arange(len(names))}
@@ -172,12 +169,18 @@ def _welch(
     }
 
 
-def _p_values(t: np.ndarray, freedom: np.ndarray, largest: float) -> np.ndarray:
-    """Two-sided; or 1, at far less cost, where even the normal tail is too heavy to count towards the FDR."""
-    p_values, lower = np.ones(len(t)), -np.abs(t)
-    counts = 2 * special.ndtr(lower) <= largest
-    p_values[counts] = 2 * special.stdtr(freedom[counts], lower[counts])
-    return p_values
+def _significance(t: np.ndarray, freedom: np.ndarray, max_fdr: float) -> tuple[np.ndarray, np.ndarray]:
+    """Two-sided p-values and their FDR, exact up to `max_fdr`.
+
+    Where even the normal tail is heavier than that, a feature adds only to the number of tests.
+    """
+    from scipy.stats import false_discovery_control
+
+    p_values, fdr, lower = np.ones(len(t)), np.ones(len(t)), -np.abs(t)
+    if len(close := np.flatnonzero(lower <= special.ndtri(np.clip(max_fdr, 0, 1) / 2))):
+        p_values[close] = 2 * special.stdtr(freedom[close], lower[close])
+        fdr[close] = false_discovery_control(p_values[close]) * len(t) / len(close)
+    return p_values, np.minimum(fdr, 1)
 
 
 def _squared_error(moments: np.ndarray, size: int) -> np.ndarray:
