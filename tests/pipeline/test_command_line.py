@@ -20,6 +20,9 @@ def loaded_after(code):
 def test_imports_stay_light():
     assert not {"pandas", "anndata", "torch"} & loaded_after("import regnet_fast.kernels")
     assert not {"numpy", "pandas"} & loaded_after("from regnet_fast.cli import main; main(['--help'])")
+    assert "anndata" not in loaded_after(
+        "import regnet_fast as rf; rf.cregulon.fit, rf.simic.fit, rf.smogt.fit"
+    )
     assert not {"torch", "dask.distributed", "distributed"} & loaded_after("import regnet_fast.pipeline")
 
 

@@ -6,6 +6,8 @@ import signal
 import subprocess
 import sys
 
+import numpy as np
+import pandas as pd
 import pytest
 from filelock import FileLock
 
@@ -123,3 +125,28 @@ def test_a_failed_stage_spares_the_others_and_can_be_put_right(files, tmp_path):
         rf.run(files.path, order=["absent", "NK/T"], **options)
     assert "No result from simic" in (tmp_path / "report.html").read_text("utf-8")
     assert list(rf.run(files.path, **options).finished()) == ["simic", "cregulon", "drivers"]
+
+
+def test_a_stage_that_does_not_fit_in_memory_spares_the_others(files, tmp_path, monkeypatch):
+    monkeypatch.setattr(rf.simic, "fit", lambda *_, **__: rf.runtime.require_memory(1e18, "it", "use less"))
+    with pytest.raises(MemoryError, match=r"simic failed.*use less"):
+        rf.run(files.path, out=tmp_path, skip=["smogt", "drivers"], **files.options)
+    assert (tmp_path / "cregulon" / "result.regnet").exists() and (tmp_path / "report.html").exists()
+
+
+def test_a_changed_bed_file_of_one_tf_is_noticed(files, tmp_path):
+    sites = pd.read_csv(files.options["binding"])
+    beds = {tf: str(tmp_path / f"{tf}.bed") for tf in sites["tf"].unique()}
+    for tf, peaks in sites.groupby("tf")["peak"]:
+        rf.genome.parse_peaks(peaks).to_csv(beds[tf], sep="\t", header=False, index=False)
+    options = files.options | {
+        "binding": beds,
+        "out": tmp_path / "out",
+        "skip": ["simic", "smogt", "drivers"],
+    }
+    assert (
+        rf.run(files.path, order=np.array(files.labels), **options).cregulon.params["binding"] == "intervals"
+    )
+    shutil.copy(beds["TF01"], beds["TF02"])
+    with pytest.raises(ValueError, match="changed: binding"):
+        rf.run(files.path, **options)

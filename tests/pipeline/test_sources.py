@@ -62,3 +62,10 @@ def test_motif_tfs_and_no_check_build(tmp_path, monkeypatch, command):
     )
     result = rf.load(next((tmp_path / "out").rglob("membership.tsv")).with_name("result.regnet"))
     assert set(result.membership.index) <= set(table["tf"]) and not checks
+
+
+def test_without_a_list_simic_takes_the_bindings_tfs(files, finished, tmp_path):
+    run = rf.run(
+        files.path, out=tmp_path, skip=["cregulon", "drivers", "smogt"], **files.options | {"tfs": None}
+    )
+    pd.testing.assert_frame_equal(run.simic.edges, rf.load(finished / "simic" / "result.regnet").edges)

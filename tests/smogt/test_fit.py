@@ -284,3 +284,4 @@ def test_the_commands(small, tmp_path):
     off, same = (pd.read_table(tmp_path / name / "perturbation_field.tsv")["dx"] for name in ("off", "same"))
     assert off.any() and not same.any()
     assert run("perturb", tmp_path / "off/biostream.regnet", "--fold", "TF1", "--out", tmp_path / "bad") == 2
+    assert run("perturb", tmp_path / "off/biostream.regnet", "--out", tmp_path / "bad") == 2

@@ -128,6 +128,8 @@ def perturb(
     if device != "cpu":
         raise click.UsageError("perturb runs only on the CPU.")
     model = io.load(result)
+    if isinstance(model, smogt.BioStream) and not folds:
+        raise click.UsageError(f"{result} is already trained: give a --fold to predict.")
     if isinstance(model, smogt.SmogtResult):
         model = smogt.biostream(model, **settings)
         model.save(out / "biostream.regnet")

@@ -27,6 +27,17 @@ class Sources:
         if self.genome is None and (self.motifs is not None or self.motif_tfs is not None):
             raise ValueError("--motifs and --motif-tfs need --genome.")
 
+    @property
+    def names_tfs(self) -> bool:
+        """Whether the evidence may name TFs that JASPAR does not."""
+        return any(source is not None for source in (self.motifs, self.motif_tfs)) or self._has_sites
+
+    @property
+    def _has_sites(self) -> bool:
+        return self.binding is not None and not (
+            isinstance(self.binding, str) and self.binding == "correlation"
+        )
+
     def read(self, data: Dataset, n_threads: int | None) -> dict[str, Any]:
         """``tss`` and ``binding`` for the fits on this data."""
         if data.atac is None:
@@ -42,6 +53,6 @@ class Sources:
                 left_out=data.left_out,
                 n_threads=n_threads,
             )
-        elif not (isinstance(binding, str) and binding == "correlation"):
+        elif self._has_sites:
             binding = align_binding(binding, peaks, data.left_out)
         return {"tss": tss, "binding": binding}

@@ -9,11 +9,10 @@ import h5py
 import numpy as np
 import pandas as pd
 from anndata import AnnData
-from anndata.utils import make_index_unique
 from scipy import sparse
 from scipy.io import mmread
 
-from .names import examples
+from .names import examples, made_unique
 
 _MODALITIES = {"Gene Expression": "rna", "Peaks": "atac"}
 
@@ -112,7 +111,7 @@ def _beside(matrix: Path, *names: str) -> pd.DataFrame:
 
 
 def _assemble(matrix: sparse.csr_matrix, barcodes: np.ndarray, features: pd.DataFrame) -> Any:
-    var = features.drop(columns="name").set_axis(make_index_unique(pd.Index(features["name"].to_numpy())))
+    var = features.drop(columns="name").set_axis(made_unique(pd.Index(features["name"].to_numpy())))
     matrix.sort_indices()
     whole = AnnData(matrix.astype(np.float32), obs=pd.DataFrame(index=pd.Index(barcodes)), var=var)
     types = var["feature_types"] if "feature_types" in var else pd.Series([], dtype=str)

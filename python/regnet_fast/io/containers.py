@@ -7,13 +7,12 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from anndata.utils import make_index_unique
 
 from ..runtime import log
 from .barcodes import look_like_barcodes
 from .left_out import LeftOut
 from .modality import Modality, transposed
-from .names import examples, report_dates
+from .names import examples, made_unique, report_dates
 from .peaks import try_parse_peaks
 from .rows import JoinedRows, rows_of
 
@@ -95,7 +94,7 @@ def join(parts: Sequence[Modality], samples: Sequence[str], left_out: LeftOut) -
 def feature_names(adata: Any) -> tuple[pd.Index, pd.DataFrame]:
     """The names that results use, and the features' other names.
 
-    Symbols are preferred to ids. Of repeated names the first keeps the name, and the others gain -1, -2, ...
+    Symbols are preferred to ids.
     """
     var = _in_memory(adata.var)
     names = pd.Index(adata.var_names).astype(str).rename(None)
@@ -110,7 +109,7 @@ def feature_names(adata: Any) -> tuple[pd.Index, pd.DataFrame]:
         symbol = other.pop(symbols[0])
         other["var_names"] = names
         names = pd.Index(np.where(symbol.isna() | (symbol == ""), names, symbol)).astype(str)
-    return make_index_unique(names), other
+    return made_unique(names), other
 
 
 def _look_like_peaks(names: pd.Index) -> bool:
@@ -172,7 +171,7 @@ def _modality(adata: Any, name: str, layer: str | None) -> Modality:
         log.warning(
             "%d %s cells repeat an earlier name, and gain -1, -2, ...", cells.duplicated().sum(), name
         )
-        cells = make_index_unique(cells)
+        cells = made_unique(cells)
     if name == "RNA":
         report_dates(features, "RNA matrix")
     obs = _in_memory(adata.obs).set_axis(cells)

@@ -8,15 +8,13 @@ from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
-from anndata.utils import make_index_unique
 
 from .barcodes import find_cells
 from .containers import join, split_modalities
-from .formats import read
 from .groups import cap_groups, label_cells, shared_groups
 from .left_out import LeftOut
 from .modality import Modality
-from .names import examples
+from .names import examples, made_unique
 from .text import FilePath
 
 T = TypeVar("T")
@@ -88,6 +86,8 @@ def gather(
 def gather_modalities(
     data: Any, layer: str | None, transpose: bool, left_out: LeftOut
 ) -> dict[str, Modality]:
+    from .formats import read  # with anndata, which opening a saved result should not wait for
+
     def opened(item: Any) -> Any:
         return read(item, lazy=True, transpose=transpose) if isinstance(item, str | PathLike) else item
 
@@ -131,7 +131,7 @@ def _sample_names(items: Any) -> list[str]:
     distinct = next(
         (level for level in levels if len(set(level)) == len(level)), [path.stem for path in paths]
     )
-    return make_index_unique(pd.Index(distinct)).tolist()
+    return made_unique(pd.Index(distinct)).tolist()
 
 
 def open_dataset(

@@ -26,6 +26,13 @@ def examples(names: Iterable[object], n: int = 3) -> str:
     return ", ".join(first[:n]) + (", ..." if len(first) > n else "")
 
 
+def made_unique(names: pd.Index) -> pd.Index:
+    """Of repeated names the first keeps the name, and the others gain -1, -2, ..."""
+    from anndata.utils import make_index_unique
+
+    return make_index_unique(names)
+
+
 def positions_by(key: Callable[[str], Any], names: Iterable[object], known: Iterable[object]) -> np.ndarray:
     """For each name, the position of the only known name with the same key, or -1."""
     places: dict[Any, int] = {}

@@ -150,13 +150,13 @@ def _convert(column: pd.Series, kind: type, required: bool, delimiter: str, wher
         blank = np.isnan(values)
         bad = ~blank & (np.isinf(values) | ((kind is int) & (values != np.rint(values))))
     else:
-        tidied = text.tidy_column(column).remove_unused_categories()
-        texts = pd.Series(tidied.categories)
-        blank = texts.isin([""] if kind is str else ["", "NA", "NaN", "nan", "."]).to_numpy()[tidied.codes]
+        codes, distinct = text.tidy_column(column)
+        texts = pd.Series(distinct, dtype=object)
+        blank = texts.isin([""] if kind is str else ["", "NA", "NaN", "nan", "."]).to_numpy()[codes]
         if kind is str:
-            values, bad = texts.to_numpy()[tidied.codes], np.zeros(len(column), dtype=bool)
+            values, bad = texts.to_numpy()[codes], np.zeros(len(column), dtype=bool)
         else:
-            values = text.parse_numbers(texts, whole=kind is int, delimiter=delimiter)[tidied.codes]
+            values = text.parse_numbers(texts, whole=kind is int, delimiter=delimiter)[codes]
             bad = ~blank & ~np.isfinite(values)
     if required and blank.any():
         raise ValueError(

@@ -17,6 +17,7 @@ FilePath = str | PathLike[str]
 
 DELIMITERS = ("\t", ";", ",", "|", " ")
 _HEAD_LINES = 200
+_PADDING = " \t\r\n\0\u200b\ufeff"
 _GROUPED = r"[-+]?[1-9]\d{{0,2}}(?:{mark}\d{{3}})+"
 _SCIENTIFIC = re.compile(r"\d\.(\d+)E\+(\d+)")
 _ESCAPED_FORMULA = re.compile(r"^'(?=[=+\-@])")
@@ -67,7 +68,7 @@ def column_key(name: object) -> str:
 
 def tidy(cell: str) -> str:
     """A cell without padding, and without the apostrophe that keeps it text in a spreadsheet."""
-    cell = cell.replace("\xa0", " ").strip(" \t\r\n\0\u200b\ufeff")
+    cell = cell.replace("\xa0", " ").strip(_PADDING)
     return _ESCAPED_FORMULA.sub("", cell) if cell.startswith("'") else cell
 
 
@@ -88,11 +89,16 @@ def read_cells(path: FilePath, delimiter: str, first_line: int, width: int) -> p
             skip_blank_lines=False,
             skipinitialspace=True,
         )
-    cells = pd.DataFrame({column: tidy_column(cells[column]) for column in cells})
+    cells = pd.DataFrame({column: _categorical(*tidy_column(cells[column])) for column in cells})
     cells.index = pd.RangeIndex(first_line + 1, first_line + 1 + len(cells))
     n_filled = sum((cells[column] != "").to_numpy().astype(int) for column in cells)
-    comment = cells[0].str.startswith("#").to_numpy(dtype=bool) & (n_filled == 1) if len(cells) else False
-    return cells[(n_filled > 0) & ~np.asarray(comment)]
+    kept, alone = n_filled > 0, np.flatnonzero(n_filled == 1)
+    kept[alone] = [not cell.startswith("#") for cell in cells[0].iloc[alone].tolist()]
+    return cells[kept]
+
+
+def _categorical(codes: np.ndarray, texts: np.ndarray) -> pd.Categorical:
+    return pd.Categorical.from_codes(codes, pd.Index(texts, dtype=object))
 
 
 def read_below(path: FilePath, lines: list[str], delimiter: str, header_line: int) -> pd.DataFrame:
@@ -116,13 +122,17 @@ def read_below(path: FilePath, lines: list[str], delimiter: str, header_line: in
     return cells.iloc[:, : len(header)]
 
 
-def tidy_column(column: pd.Series) -> pd.Categorical:
-    """Tidied text, with "" for what is missing. Each distinct value is handled once."""
+def tidy_column(column: pd.Series) -> tuple[np.ndarray, np.ndarray]:
+    """Each cell's code, and the distinct tidied texts. What is missing becomes an empty text."""
     codes, distinct = pd.factorize(column)
-    merged, texts = pd.factorize(
-        np.array([tidy(str(value)) for value in distinct.tolist()] + [""], dtype=object)
-    )
-    return pd.Categorical.from_codes(merged[codes], pd.Index(texts, dtype=object))
+    texts = np.asarray(distinct, dtype=object)
+    missing = [""] * int(codes.min(initial=0) < 0)
+    if not missing and pd.api.types.infer_dtype(texts) == "string":
+        joined = "".join(texts.tolist())
+        if not any(mark in joined for mark in _PADDING + "\xa0'"):
+            return codes, texts
+    merged, texts = pd.factorize(np.array([tidy(str(text)) for text in texts] + missing, dtype=object))
+    return merged[codes], texts
 
 
 def parse_numbers(texts: pd.Series, *, whole: bool, delimiter: str) -> np.ndarray:

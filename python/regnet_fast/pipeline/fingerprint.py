@@ -1,6 +1,7 @@
 """Digests of inputs, by which a run knows whether saved stages are its own."""
 
 import hashlib
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -37,7 +38,9 @@ def of_option(value: Any) -> Any:
         return _digest(_hashed(value), _hashed(value.columns))
     if isinstance(value, Path):
         return file_digest(value)
-    if isinstance(value, list | tuple):
+    if isinstance(value, Mapping):  # a BED file or a table for each TF
+        return [[str(tf), of_option(Path(t) if isinstance(t, str) else t)] for tf, t in value.items()]
+    if isinstance(value, list | tuple | np.ndarray | pd.Index | pd.Series):
         return [of_option(item) for item in value]
     return value.item() if isinstance(value, np.generic) else value
 

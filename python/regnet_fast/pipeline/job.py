@@ -149,7 +149,7 @@ def _run_stages(job: Job, folder: Folder, skip: set[str]) -> RunResult:
     from ..report import write_report
 
     result = RunResult(params=_described(job), left_out=(job.multiome or job.rna).left_out.frame())
-    failures: dict[str, ValueError] = {}
+    failures: dict[str, Exception] = {}
     for name in STAGES:
         if obstacle := "it was skipped on request" if name in skip else job.obstacle(name):
             log.warning("Not running %s: %s", name, obstacle)
@@ -157,7 +157,7 @@ def _run_stages(job: Job, folder: Folder, skip: set[str]) -> RunResult:
             continue
         try:
             job.results[name], result.seconds[name] = folder.finished(name) or _compute(job, folder, name)
-        except ValueError as error:
+        except (ValueError, MemoryError) as error:
             log.warning("%s failed: %s", name, error)
             result.not_done[name] = f"it failed: {error}"
             failures[name] = error
@@ -167,7 +167,9 @@ def _run_stages(job: Job, folder: Folder, skip: set[str]) -> RunResult:
             write_report(result, folder.path / REPORT)
     if failures:
         name, cause = next(iter(failures.items()))
-        raise ValueError(f"{name} failed: {cause}") from cause
+        raise (MemoryError if isinstance(cause, MemoryError) else ValueError)(
+            f"{name} failed: {cause}"
+        ) from cause
     return result
 
 

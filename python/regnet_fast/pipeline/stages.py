@@ -5,7 +5,9 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-from .. import cregulon, io, pp, simic, smogt, walk
+import numpy as np
+
+from .. import cregulon, genome, io, pp, simic, smogt, walk
 from ..genome.sources import Sources
 from .result import Drivers
 
@@ -30,7 +32,7 @@ class Job:
         """The inputs, beyond the RNA, the TFs and the seed, that a stage's result depends on."""
         modules = ("n_modules", *(("atac", *_BINDING) if self.multiome else _SIMIC))
         return {
-            "simic": _SIMIC,
+            "simic": (*_SIMIC, *(("atac", *_BINDING) if self._binding_adds_tfs else ())),
             "cregulon": modules,
             "drivers": modules,
             "smogt": ("atac", *_BINDING, "contacts", "interactions"),
@@ -71,6 +73,11 @@ class Job:
     def _network_stage(self) -> str:
         return "cregulon" if self.multiome else "simic"
 
+    @property
+    def _binding_adds_tfs(self) -> bool:
+        """Without a TF list, SimiC takes JASPAR's TFs and those of the user's own evidence."""
+        return self.options["tfs"] is None and self.sources is not None and self.sources.names_tfs
+
     @cached_property
     def by_state(self) -> io.Dataset:
         return (
@@ -90,7 +97,12 @@ class Job:
 
     def _simic(self) -> io.Result:
         groupby = self.options["states"] or self.options["groupby"]
-        return simic.fit(self.by_state, groupby=groupby, **self._given("tfs", "order", "normalize", "min_r2"))
+        options = self._given("tfs", "order", "normalize", "min_r2")
+        if self._binding_adds_tfs:
+            rna = self.by_state.rna
+            found = rna.locate([*genome.default_tfs(), *self._priors["binding"].tfs], "TFs")
+            options["tfs"] = rna.features[np.unique(found[found >= 0])].tolist()
+        return simic.fit(self.by_state, groupby=groupby, **options)
 
     def _cregulon(self) -> io.Result:
         if self.multiome:
