@@ -77,7 +77,6 @@ FEATURES = {
     "io.write_table": lambda sites, out: io.write_table(sites, out / "sites.tsv"),
     "io.Result.annotate, SMOGT": lambda hierarchy, data: hierarchy.annotate(data),
     "io.Result.write_tables, SMOGT": lambda hierarchy, out: hierarchy.write_tables(out),
-    "io.Result.write_tables, walks": lambda walks, out: walks.write_tables(out),
     "io.Result.save, SMOGT": lambda hierarchy, out: hierarchy.save(out / "result"),
     "io.load, SMOGT": lambda hierarchy_file: io.load(hierarchy_file),
     "datasets.planted_networks": lambda planted_sizes, shape: datasets.planted_networks(

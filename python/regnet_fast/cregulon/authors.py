@@ -84,13 +84,14 @@ def write_results_folder(result: CRegulonResult, folder: FilePath) -> None:
     for number, module in enumerate(membership.columns, 1):
         pairs = result.pairs[result.pairs["module"] == module].drop(columns="module")
         write(pairs, f"cRegulon{number}_TFModule.txt", header=False)
-    for (group, module), edges in result.subnetworks.groupby(["group", "module"], observed=True):
-        write(_by_pair(edges), f"Annotation/{safe_name(group)}_{module}_subnetwork.txt", header=False)
+    for (group, module), edges in _by_pair(result.subnetworks).groupby(level=[0, 1], observed=True):
+        name = f"Annotation/{safe_name(group)}_{module}_subnetwork.txt"
+        write(edges.droplevel([0, 1]).reset_index(), name, header=False)
 
 
 def _by_pair(edges: pd.DataFrame) -> pd.DataFrame:
-    """``TF, TG, score, REs``, with the REs spelled ``chr_start_end`` and joined by semicolons."""
-    cres = respell_peaks(edges["cre"].astype(str), "_") + ";" if "cre" in edges else ""
-    pairs = edges.assign(cre=cres).groupby(["source", "target"], observed=True, sort=False, as_index=False)
+    """Each pair's score, and its REs spelled ``chr_start_end`` and joined by semicolons."""
+    cres = respell_peaks(edges["cre"], "_") + ";" if "cre" in edges else ""
+    pairs = edges.assign(cre=cres).groupby(["group", "module", "source", "target"], observed=True, sort=False)
     table = pairs[["weight", "cre"]].sum()
-    return table.assign(cre=table["cre"].str.removesuffix(";"))
+    return table.assign(cre=[names[:-1] for names in table["cre"].tolist()])

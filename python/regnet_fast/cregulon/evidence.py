@@ -9,6 +9,7 @@ import pandas as pd
 
 from .. import metrics
 from ..io import FilePath, Table, examples, find_names, read_table
+from ..metrics.sets import Sets
 from .result import CRegulonResult
 
 _ALIASES = {"source": ["tf1", "gene1", "protein1", "a"], "target": ["tf2", "gene2", "protein2", "b"]}
@@ -107,13 +108,15 @@ def gene_set_enrichment(result: CRegulonResult, sets: Mapping[str, Iterable[str]
         ("tfs", result.membership.index, {module: result.module_tfs(module) for module in modules}),
         ("genes", result.genes, {module: genes.unique() for module, genes in targets}),
     ]
-    tables = [
-        metrics.enrichment(list(selected), sets, background=background).assign(module=module, kind=kind)
-        for kind, background, selections in kinds
-        if background is not None and (find_names(named, background) >= 0).any()
-        for module, selected in selections.items()
-        if len(selected)
-    ]
+    tables = []
+    for kind, background, selections in kinds:
+        if background is not None and (find_names(named, background) >= 0).any():
+            within = Sets.of_genes(sets, background)
+            tables += [
+                within.test(selected).assign(module=module, kind=kind)
+                for module, selected in selections.items()
+                if len(selected)
+            ]
     if not tables:
         raise ValueError(f"The gene sets ({examples(sorted(named))}) name no TF or gene of the fit.")
     return pd.concat(tables).set_index(["module", "kind"]).reset_index()

@@ -42,8 +42,7 @@ def resolve_binding(
 
         - a table or file with ``tf, peak`` and an optional ``score``, of which a pair keeps the largest;
         - intervals, which bind the peaks that they overlap: a table with ``chrom, start, end, tf``, a BED
-        file
-          with the TF in its fourth column, or a mapping from each TF to a BED file;
+          file with the TF in its fourth column, or a mapping from each TF to a BED file;
         - a :class:`Binding`, such as :func:`scan_motifs` returns;
         - ``"correlation"``.
     peaks

@@ -144,12 +144,13 @@ def _sparse(sums: np.ndarray) -> sparse.csr_array:
     return sparse.csr_array((values, (found % sums.shape[1]).astype(np.int32), starts), shape=sums.shape)
 
 
-_STRENGTH = bytes.maketrans(b"CGAT", b"\x01\x01\x02\x02")
-
-
 def _gc_content(sequences: list[bytes]) -> np.ndarray:
-    coded = (sequence.translate(_STRENGTH) for sequence in sequences)
-    strong, weak = np.array([(bases.count(1), bases.count(2)) for bases in coded]).T
+    bases = np.frombuffer(b"N".join([b"", *sequences]), np.uint8)  # reduceat needs runs that are not empty
+    starts = np.cumsum([0, *(len(sequence) + 1 for sequence in sequences[:-1])])
+    strong, weak = (
+        np.add.reduceat((bases == one) | (bases == other), starts, dtype=np.int32)
+        for one, other in (b"CG", b"AT")
+    )
     return strong / np.where(strong + weak > 0, strong + weak, np.nan)
 
 

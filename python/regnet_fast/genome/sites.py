@@ -98,11 +98,14 @@ def bound_promoters(
         left_out.add("genes", "no strand in the TSS table", table["gene"][table["strand"] == "."].unique())
     forward = (stranded["strand"] == "+").to_numpy()
     promoters = around(stranded, upstream * forward, upstream * ~forward)
-    bound = parse_peaks(sites["peak"]) if "peak" in sites else sites
-    site, promoter = overlaps(*on_one_axis(bound, promoters, "TSS table"))
+    if "peak" in sites:
+        peak, names = pd.factorize(sites["peak"])
+        sites = parse_peaks(names).iloc[peak].assign(tf=sites["tf"].to_numpy())
+    site, promoter = overlaps(*on_one_axis(sites, promoters, "TSS table"))
     if not len(site):
         raise ValueError(
             f"No interval lies within {upstream:,} bases before a TSS: are they of one genome build?"
         )
-    pairs = pd.DataFrame({"tf": sites["tf"].to_numpy()[site], "gene": stranded["gene"].to_numpy()[promoter]})
-    return pairs.drop_duplicates().sort_values(["tf", "gene"], ignore_index=True)
+    (tf, tfs), (gene, genes) = (pd.factorize(names, sort=True) for names in (sites["tf"], stranded["gene"]))
+    tf, gene = np.divmod(np.sort(pd.unique(tf[site] * len(genes) + gene[promoter])), len(genes))
+    return pd.DataFrame({"tf": tfs[tf], "gene": genes[gene]})

@@ -42,7 +42,7 @@ def matched_pairs(peaks: Iterable[str], pairs: ArrayLike, rng: int = 0) -> np.nd
     place = chrom * _STRIDE + (spans["start"] + spans["end"]).to_numpy() / 2
     order, sizes = np.argsort(place, kind="stable"), np.bincount(chrom)
     starts, midpoints = np.cumsum(sizes) - sizes, (place[order][1:] + place[order][:-1]) / 2
-    taken = pd.Index(np.unique(_keys(true, len(spans))))
+    taken = pd.Index(_keys(true, len(spans))).unique()
     random = np.random.default_rng(rng)
 
     matched, waiting = np.full(true.shape, -1), np.arange(len(true))

@@ -1,11 +1,13 @@
 """Whether chosen genes or peaks fall in known sets more often than the background does."""
 
 from collections.abc import Iterable, Mapping
-from itertools import chain
+from dataclasses import dataclass
+from itertools import chain, pairwise
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
 from regnet_fast.io import LeftOut, match_names
 
@@ -45,12 +47,7 @@ def enrichment(
     -------
     ``set, size, overlap, fold, p_value, fdr, members``, most significant first.
     """
-    named = read_gmt(sets) if isinstance(sets, str | Path) else sets
-    genes = [_names(members, "Each set") for members in named.values()]
-    universe = pd.Index(_names(background, "background")).unique()
-    members = match_names(chain.from_iterable(genes), universe, "genes of the sets")
-    owners = np.repeat(np.arange(len(genes)), [len(names) for names in genes])
-    return _test(selected, universe, pd.Index(list(named)), owners[members >= 0], members[members >= 0])
+    return Sets.of_genes(sets, background).test(selected)
 
 
 def region_enrichment(
@@ -69,7 +66,7 @@ def region_enrichment(
     intervals = pd.concat([table[["chrom", "start", "end"]] for table in named.values()])
     owners = np.repeat(np.arange(len(named)), [len(table) for table in named.values()])
     hits = overlap_peaks(universe, intervals, what="regions", left_out=LeftOut())
-    return _test(selected, universe, pd.Index(list(named)), owners[hits["interval"]], hits["peak"].to_numpy())
+    return Sets.of_pairs(named, universe, owners[hits["interval"]], hits["peak"].to_numpy()).test(selected)
 
 
 def _names(names: Iterable[str], what: str) -> list[str]:
@@ -78,31 +75,54 @@ def _names(names: Iterable[str], what: str) -> list[str]:
     return list(names)
 
 
-def _test(
-    selected: Iterable[str], universe: pd.Index, names: pd.Index, owners: np.ndarray, members: np.ndarray
-) -> pd.DataFrame:
-    """Set ``owners[i]`` holds ``universe[members[i]]``."""
-    from scipy.stats import false_discovery_control, hypergeom
+@dataclass(frozen=True)
+class Sets:
+    """Sets within a background, ready for any number of tests. ``members`` is set x background."""
 
-    wanted = pd.Index(_names(selected, "selected")).unique()
-    if wanted.empty:
-        raise ValueError("selected is empty, so there is nothing to test.")
-    positions = match_names(wanted, universe, "selected names")
-    LeftOut().add("selected names", "not in the background", wanted[positions < 0])
-    chosen = np.zeros(len(universe), bool)
-    chosen[positions[positions >= 0]] = True
+    names: pd.Index
+    universe: pd.Index
+    members: sparse.csr_array
 
-    owners, members = np.divmod(np.unique(owners * len(universe) + members), len(universe))
-    hit = chosen[members]
-    size, overlap = (np.bincount(rows, minlength=len(names)) for rows in (owners, owners[hit]))
-    shared = np.split(universe.to_numpy()[members[hit]], np.cumsum(overlap)[:-1])
-    table = pd.DataFrame({"set": names, "size": size, "overlap": overlap})
-    table["fold"] = overlap * len(universe) / (np.maximum(size, 1) * chosen.sum())
-    # Many sets share a size and an overlap, and each tail is costly.
-    cases, case_of_set = np.unique(np.column_stack([overlap, size]), axis=0, return_inverse=True)
-    tails = hypergeom.sf(cases[:, 0] - 1, len(universe), cases[:, 1], chosen.sum())
-    table["p_value"] = tails.clip(0, 1)[case_of_set.ravel()]
-    table["fdr"] = 1.0
-    table.loc[size > 0, "fdr"] = false_discovery_control(table["p_value"][size > 0])
-    table["members"] = [", ".join(found) for found in shared]
-    return table.sort_values("p_value", kind="stable", ignore_index=True)
+    @classmethod
+    def of_genes(cls, sets: Mapping[str, Iterable[str]] | str | Path, background: Iterable[str]) -> "Sets":
+        named = read_gmt(sets) if isinstance(sets, str | Path) else sets
+        genes = [_names(members, "Each set") for members in named.values()]
+        universe = pd.Index(_names(background, "background")).unique()
+        members = match_names(chain.from_iterable(genes), universe, "genes of the sets")
+        owners = np.repeat(np.arange(len(genes)), [len(names) for names in genes])
+        return cls.of_pairs(named, universe, owners[members >= 0], members[members >= 0])
+
+    @classmethod
+    def of_pairs(
+        cls, names: Iterable[str], universe: pd.Index, owners: np.ndarray, members: np.ndarray
+    ) -> "Sets":
+        """Set ``owners[i]`` holds ``universe[members[i]]``."""
+        index = pd.Index(list(names))
+        entries = np.ones(len(owners), bool), (owners, members)
+        return cls(index, universe, sparse.csr_array(entries, (len(index), len(universe))))
+
+    def test(self, selected: Iterable[str]) -> pd.DataFrame:
+        from scipy.stats import false_discovery_control, hypergeom
+
+        chosen, total = self._positions(selected), len(self.universe)
+        hits = self.members[:, chosen]
+        size, overlap = (np.diff(rows.indptr).astype(np.int64) for rows in (self.members, hits))
+        table = pd.DataFrame({"set": self.names, "size": size, "overlap": overlap})
+        table["fold"] = overlap * total / (np.maximum(size, 1) * len(chosen))
+        # Many sets share a size and an overlap, and each tail is costly.
+        cases, case_of_set = np.unique(np.column_stack([overlap, size]), axis=0, return_inverse=True)
+        tails = hypergeom.sf(cases[:, 0] - 1, total, cases[:, 1], len(chosen))
+        table["p_value"] = tails.clip(0, 1)[case_of_set.ravel()]
+        table["fdr"] = 1.0
+        table.loc[size > 0, "fdr"] = false_discovery_control(table["p_value"][size > 0])
+        shared = self.universe[chosen[hits.sorted_indices().indices]].tolist()
+        table["members"] = [", ".join(shared[start:end]) for start, end in pairwise(hits.indptr.tolist())]
+        return table.sort_values("p_value", kind="stable", ignore_index=True)
+
+    def _positions(self, selected: Iterable[str]) -> np.ndarray:
+        wanted = pd.Index(_names(selected, "selected")).unique()
+        if wanted.empty:
+            raise ValueError("selected is empty, so there is nothing to test.")
+        positions = match_names(wanted, self.universe, "selected names")
+        LeftOut().add("selected names", "not in the background", wanted[positions < 0])
+        return np.flatnonzero(np.bincount(positions[positions >= 0]))

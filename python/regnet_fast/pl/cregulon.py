@@ -36,6 +36,7 @@ def module_curve(result: "CRegulonResult", *, ax: Axes | None = None) -> Axes:
     ax.axvline(
         result.n_modules, color="0.4", linestyle="--", label=f"{result.n_modules} ({result.chosen_by})"
     )
+    ax.yaxis.set_major_formatter("{x:g}")
     ax.xaxis.set_major_locator(MaxNLocator(integer=True))
     ax.set(xlabel="number of modules", ylabel="gain of the last module (% of all effects)")
     ax.legend(frameon=False)
