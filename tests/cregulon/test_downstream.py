@@ -130,3 +130,13 @@ def test_annot_finds_the_atlas_modules_in_rna_alone(simulation, tmp_path):
     pd.testing.assert_frame_equal(rf.load(tmp_path / "saved").cells, found.cells)
     with pytest.raises(ValueError, match="n_programmes"):
         cregulon.annot(rna, truth.membership, n_programmes=9)
+
+
+def test_annot_keeps_many_modules_apart_with_any_seed():
+    sizes = {"n_groups": 12, "n_modules": 8, "n_tfs": 100, "n_genes": 1000, "n_peaks": 4000}
+    simulation = rf.datasets.simulate(n_cells=1500, rng=4, **sizes)
+    truth, rna = simulation.truth, simulation.data["rna"]
+    for seed in range(3):
+        cells = cregulon.annot(rna, truth.membership, rng=seed).cells
+        means = cells.groupby(rna.obs["cell_type"], observed=True).mean()
+        assert np.corrcoef(means.to_numpy().ravel(), truth.association.to_numpy().ravel())[0, 1] > 0.9

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from ..io import Block, Modality, examples, find_names, open_dataset
+from ..kernels._product import sparse_product
 from ..pp.components import log_normalize
 from ..runtime import Workers, log
 from .result import CRegulonResult
@@ -48,33 +49,29 @@ def scores_of(result: CRegulonResult, rna: Modality, workers: Workers) -> pd.Dat
         log.warning("Cells are scored without %d unmeasured genes of the networks", (found < 0).sum())
     usage = result.association.to_numpy(np.float32)
     pooled = np.einsum("kgl,kl->gl", result.target_scores, usage / usage.sum(axis=0))
-    targets = np.concatenate([result.target_scores, pooled[None]]).compress(found >= 0, axis=1)
+    # One more row takes the unmeasured genes, whose position is -1.
+    targets = np.zeros((len(usage) + 1, rna.shape[1] + 1, result.n_modules), np.float32)
+    targets[:-1, found], targets[-1, found] = result.target_scores, pooled
     groups = np.full(rna.shape[0], -1)
     if rna.labels is not None:
         groups = find_names(rna.labels.categories.astype(str), result.association.index.astype(str))[
             rna.labels.codes
         ]
     tasks = [(block, groups[block.rows]) for block in rna.blocks()]
-    parts = workers.map(
-        _score_block, tasks, targets, found[found >= 0], rna.holds_counts, label="Cell scores"
-    )
+    parts = workers.map(_score_block, tasks, targets[:, :-1], rna.holds_counts, label="Cell scores")
     return pd.DataFrame(np.concatenate(list(parts)), rna.cells.rename("cell"), result.membership.columns)
 
 
-def _score_block(
-    task: tuple[Block, np.ndarray], targets: np.ndarray, genes: np.ndarray, counts: bool
-) -> np.ndarray:
+def _score_block(task: tuple[Block, np.ndarray], targets: np.ndarray, counts: bool) -> np.ndarray:
     block, groups = task
     values = block.load()
     if values.data.min(initial=0) < 0:
         raise ValueError("The RNA matrix holds negative values: give counts or log-normalised values.")
     values = log_normalize(values, total=DEPTH) if counts else values
-    weights = np.zeros((values.shape[1], targets.shape[2]), np.float32)
     scores = np.empty((len(groups), targets.shape[2]), np.float32)
     for group in np.unique(groups):
-        weights[genes] = targets[group]
         rows = np.flatnonzero(groups == group)
-        scores[rows] = values[rows] @ weights
+        scores[rows] = sparse_product(values[rows], targets[group])
     totals = scores.sum(axis=1, keepdims=True)
     return scores / np.where(totals > 0, totals, 1)
 

@@ -12,6 +12,7 @@ import pandas as pd
 from scipy.linalg import eigh
 
 from ..runtime import Workers, blas_threads, track
+from .descent import descend
 
 LOOK_AHEAD = 3
 CLEAR_GAP = 2.0
@@ -80,7 +81,8 @@ def _gap(gains: np.ndarray, x: np.ndarray) -> float:
 class _Fit:
     """Coordinate descent within the leading directions of the effects, so that a sweep costs little.
 
-    ``modules`` has unit rows, of which the first is constant. Errors are shares of the effects' energy.
+    ``modules`` has unit rows, of which the first is constant; ``weights`` is module x group.
+    Errors are shares of the effects' energy.
     """
 
     def __init__(self, effects: np.ndarray, n_directions: int, workers: Workers) -> None:
@@ -89,14 +91,14 @@ class _Fit:
         squares = local.sum(_square, effects)
         self.energy = squares.trace()
         self.modules = np.full((1, n_tfs), n_tfs**-0.5)
-        self.weights = np.zeros((n_groups, 1))
+        self.weights = np.zeros((1, n_groups))
         leading = eigh(squares, subset_by_index=(max(0, n_tfs - n_directions), n_tfs - 1))[1]
         self.basis = np.linalg.qr(np.hstack([self.modules.T, leading[:, ::-1]]))[0]
         self.cores = np.array(list(local.map(_project, effects, self.basis.astype(np.float32))), np.float64)
 
     def add_module(self, error_before: float) -> float:
         self.modules = np.vstack([self.modules, self._least_explained()])
-        self.weights = np.pad(self.weights, ((0, 0), (0, 1)))
+        self.weights = np.pad(self.weights, ((0, 1), (0, 0)))
         error = self.update_weights()
         for _ in range(_MAX_SWEEPS):
             self._update_modules()
@@ -107,29 +109,26 @@ class _Fit:
 
     def update_weights(self) -> float:
         inside = self.modules @ self.basis
-        self.products = self.cores @ inside.T
-        matches = np.einsum("krl,lr->kl", self.products, inside)
+        self.products = np.tensordot(inside, self.cores, (1, 2))
+        matches = (self.products @ inside[..., None])[..., 0]
         overlaps = (self.modules @ self.modules.T) ** 2
-        weights = self.weights
-        for module in 2 * list(reversed(range(len(overlaps)))):
-            step = matches[:, module] - weights @ overlaps[module]
-            weights[:, module] = np.maximum(weights[:, module] + step, 0)
-        return float(1 - (weights * (2 * matches - weights @ overlaps)).sum() / self.energy)
+        descend(self.weights, matches, overlaps, 2 * list(reversed(range(len(overlaps)))))
+        return float(1 - np.vdot(self.weights, 2 * matches - overlaps @ self.weights) / self.energy)
 
     def _update_modules(self) -> None:
-        pulls = np.einsum("krl,kl->lr", self.products, self.weights) @ self.basis.T
-        together = self.weights.T @ self.weights
-        for module in range(1, len(together)):
-            rivals = (self.modules @ self.modules[module]) * together[module]
-            rivals[module] *= -_DAMPING
-            loadings = np.maximum(pulls[module] - rivals @ self.modules, 0)
-            if (norm := np.linalg.norm(loadings)) > 0:
-                self.modules[module] = loadings / norm
+        modules, weights = self.modules, self.weights
+        pulls = (weights[:, None] @ self.products)[:, 0] @ self.basis.T
+        together = weights @ weights.T
+        together[np.diag_indices_from(together)] *= -_DAMPING
+        for module, pull, shared in zip(modules[1:], pulls[1:], together[1:], strict=True):
+            loadings = np.maximum(pull - (modules.dot(module) * shared).dot(modules), 0)
+            if (norm := loadings.dot(loadings) ** 0.5) > 0:
+                np.divide(loadings, norm, out=module)
 
     def _least_explained(self) -> np.ndarray:
         """The most useful positive or negative part of one of the residuals' leading directions."""
         inside = self.modules @ self.basis
-        residuals = self.cores - (inside.T * self.weights[:, None]) @ inside
+        residuals = self.cores - (inside.T * self.weights.T[:, None]) @ inside
         stacked = residuals.reshape(-1, residuals.shape[2])
         directions = self.basis @ np.linalg.eigh(stacked.T @ stacked)[1][:, -_TRIED_DIRECTIONS:]
         sides = np.maximum(np.hstack([directions, -directions]), 0)

@@ -84,9 +84,13 @@ def _visit(task: tuple[Any, np.ndarray], plan: _Plan) -> tuple[np.ndarray, pd.Da
     subnetworks = significant.iloc[row].assign(module=module)
     if not plan.has_cres:
         return target_scores, strongest, subnetworks, 0
-    triplets = _by_element(strongest, part, plan.source)
-    n_without = len(strongest) - triplets.index.nunique()
-    return target_scores, triplets, _by_element(subnetworks, part, plan.source), n_without
+    # Both tables are among the leading pairs, so their CREs are looked up together.
+    wanted = np.arange(len(pairs)) < len(strongest)
+    wanted[row] = True
+    triplets = _by_element(pairs[wanted], part, plan.source)
+    strong_triplets = triplets[triplets.index < len(strongest)]
+    n_without = len(strongest) - strong_triplets.index.nunique()
+    return target_scores, strong_triplets, subnetworks[["module"]].join(triplets, how="inner"), n_without
 
 
 def module_genes(target_scores: np.ndarray, usage: np.ndarray, max_p: float) -> np.ndarray:

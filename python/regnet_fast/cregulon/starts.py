@@ -4,6 +4,7 @@ import numpy as np
 from scipy.linalg import eigh
 
 from ..runtime import Workers, blas_threads
+from .descent import descend
 
 # Starts that share each NumPy call. Fixed, so that results do not depend on the workers.
 _BATCH = 10
@@ -25,7 +26,7 @@ def best_start(mean: np.ndarray, n_modules: int, *, n_starts: int, rng: int, wor
     with blas_threads(1):
         error = np.inf
         for _ in range(_MAX_SWEEPS // 10):
-            error, last = _descend([mean], w, h, 10)[0], error
+            error, last = _alternate([mean], w, h, 10)[0], error
             if last - error <= _SETTLED * abs(error):
                 break
     return w[0].T
@@ -37,12 +38,12 @@ def _trial(
     shape = 2, n_modules, len(factors[0])
     draws = [np.random.default_rng(seed).standard_normal(shape, np.float32) for seed in seeds]
     w, h = scale * np.abs(np.stack(draws, axis=1))
-    errors = _descend(factors, w, h, _TRIAL_SWEEPS)
+    errors = _alternate(factors, w, h, _TRIAL_SWEEPS)
     best = [errors.argmin()]
     return w[best], h[best], errors.min()
 
 
-def _descend(factors: list[np.ndarray], w: np.ndarray, h: np.ndarray, n_sweeps: int) -> np.ndarray:
+def _alternate(factors: list[np.ndarray], w: np.ndarray, h: np.ndarray, n_sweeps: int) -> np.ndarray:
     """Update (starts, modules, TFs) arrays in place, for the symmetric product of ``factors``.
 
     Returns each start's squared error, less the energy of the matrix.
@@ -52,11 +53,6 @@ def _descend(factors: list[np.ndarray], w: np.ndarray, h: np.ndarray, n_sweeps: 
         for factor in factors:
             pulls = pulls @ factor
         pulls, gram = pulls.reshape(fixed.shape), fixed @ fixed.mT
-        norms = np.maximum(gram.diagonal(axis1=1, axis2=2), 1e-20)[..., None]
-        targets, rivals = pulls / norms, gram / norms - np.eye(gram.shape[1], dtype=gram.dtype)
-        for module in range(gram.shape[1]):
-            np.maximum(
-                targets[:, module] - (rivals[:, module, None] @ moving)[:, 0], 0, out=moving[:, module]
-            )
+        descend(moving, pulls, gram, range(gram.shape[1]))
     fitted = (gram * (h @ h.mT)).sum(axis=(1, 2), dtype=np.float64)
     return fitted - 2 * (pulls * h).sum(axis=(1, 2), dtype=np.float64)

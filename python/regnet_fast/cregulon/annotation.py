@@ -11,11 +11,13 @@ import pandas as pd
 from scipy import sparse
 
 from ..io import Block, Modality, Result, Table, open_dataset, read_csv_matrix
+from ..kernels._product import sparse_product
 from ..runtime import Workers, blas_threads, log, require_memory, track
+from .descent import descend
 from .result import CRegulonResult
 
 _DELTA = np.float32(1e-3)
-_START_STEPS, _CELL_STEPS = 100, 100
+_CELL_STEPS = 100
 _TOLERANCE, _CALM_STEPS = 1e-4, 5
 _LEAST_CPM = 1
 
@@ -152,9 +154,11 @@ class _Model:
     ) -> None:
         self.largest = np.log1p(counts.max())
         self.e, self.q = counts.log1p() / self.largest, q  # cell x gene: E transposed
+        self.by_gene = self.e.T.tocsr()
         self.energy = np.square(self.e.data).sum(dtype=np.float64)
-        self.h = _start(self.e, size, random)
-        self.r = np.maximum(_correlation(tf_counts, self.e), 0)
+        # The authors start H from an NMF, whose rows are in no module's order and hold the fit there.
+        self.h = np.full((size, counts.shape[0]), counts.shape[0] ** -0.5, np.float32)
+        self.r = np.maximum(_correlation(tf_counts, self.by_gene), 0)
         self.x = q[:, np.sort(random.permutation(q.shape[1])[:size])]
         self.a = np.full((size, q.shape[1]), 1 / q.shape[1], np.float32)
 
@@ -163,7 +167,7 @@ class _Model:
         last, n_calm = np.inf, 0
         for step in track(range(max_iter), "Annotating", max_iter):
             x, r, h, a = self.x, self.r, self.h, self.a
-            w, eh, hh = r.T @ x, e.T @ h.T, h @ h.T
+            w, eh, hh = r.T @ x, sparse_product(self.by_gene, h.T), h @ h.T
             ww = w.T @ w
             misfit = self.energy - 2 * (w * eh).sum(dtype=np.float64) + (ww * hh).sum(dtype=np.float64)
             distance = np.square(q - x @ a).sum(dtype=np.float64)
@@ -176,7 +180,7 @@ class _Model:
             whh = w @ hh
             self.x = x * (r @ eh + mu * q @ a.T) / (_DELTA + r @ whh + mu * x @ (a @ a.T))
             self.r = r * (x @ eh.T) / (_DELTA + x @ whh.T)
-            self.h = h * (e @ w).T / (_DELTA + ww @ h)
+            self.h = h * sparse_product(e, w).T / (_DELTA + ww @ h)
             self.a = a * (x.T @ q) / (_DELTA + x.T @ x @ a)
             self._normalize()
         return max_iter, False
@@ -190,19 +194,12 @@ class _Model:
             factor *= factor > 1e-15  # denormal numbers are slow
 
 
-def _start(e: sparse.csr_array, size: int, random: np.random.Generator) -> np.ndarray:
-    from sklearn.decomposition import NMF
-
-    nmf = NMF(size, init="random", max_iter=_START_STEPS, tol=0, random_state=int(random.integers(2**31)))
-    return np.ascontiguousarray(nmf.fit_transform(e).T)
-
-
-def _correlation(dense: np.ndarray, e: sparse.csr_array) -> np.ndarray:
-    centred = dense - dense.mean(axis=0)
-    spread = np.sqrt(np.maximum(e.power(2).sum(axis=0) - e.sum(axis=0) ** 2 / e.shape[0], 0))
-    return np.ascontiguousarray(
-        _divided((e.T @ _divided(centred, np.linalg.norm(centred, axis=0))).T, spread)
-    )
+def _correlation(tfs: np.ndarray, genes: sparse.csr_array) -> np.ndarray:
+    """TF x gene, from cell x TF and gene x cell values."""
+    centred = tfs - tfs.mean(axis=0)
+    spread = np.sqrt(np.maximum(genes.power(2).sum(axis=1) - genes.sum(axis=1) ** 2 / len(tfs), 0))
+    products = sparse_product(genes, _divided(centred, np.linalg.norm(centred, axis=0)))
+    return np.ascontiguousarray(_divided(products.T, spread))
 
 
 def _divided(values: np.ndarray, by: np.ndarray) -> np.ndarray:
@@ -215,9 +212,7 @@ def _activity(rna: Modality, programmes: np.ndarray, workers: Workers) -> np.nda
 
 def _block_activity(block: Block, programmes: np.ndarray) -> np.ndarray:
     """Each cell's least-squares weights, none negative, on fixed programmes (gene x programme)."""
-    programmes = programmes.astype(np.float64)
-    pulls, gram = (block.load().log1p() @ programmes).T, programmes.T @ programmes
-    weights = np.zeros(pulls.shape)
-    for row in _CELL_STEPS * list(np.flatnonzero(gram.diagonal())):
-        weights[row] = np.maximum(weights[row] + (pulls[row] - gram[row] @ weights) / gram[row, row], 0)
+    pulls = sparse_product(block.load().log1p(), programmes).T.astype(np.float64, order="C")
+    programmes, weights = programmes.astype(np.float64), np.zeros(pulls.shape)
+    descend(weights, pulls, programmes.T @ programmes, _CELL_STEPS * list(range(len(pulls))))
     return weights.T.astype(np.float32)

@@ -1,0 +1,16 @@
+from .annotation import AtlasAnnotation as AtlasAnnotation
+from .annotation import annot as annot
+from .authors import write_results_folder as write_results_folder
+from .cells import score_cells as score_cells
+from .cells import score_mixtures as score_mixtures
+from .changes import change_over_time as change_over_time
+from .changes import differential_degree as differential_degree
+from .changes import transition_scores as transition_scores
+from .evidence import gene_set_enrichment as gene_set_enrichment
+from .evidence import pair_recovery as pair_recovery
+from .modules import find_modules as find_modules
+from .pairs import significant_pairs as significant_pairs
+from .pipeline import fit as fit
+from .pipeline import fit_networks as fit_networks
+from .priors import Priors as Priors
+from .result import CRegulonResult as CRegulonResult
