@@ -2,26 +2,31 @@
 
 from collections.abc import Iterator
 from itertools import islice
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
-from anndata import AnnData
 from scipy import sparse
 
 from . import text
 from .text import FilePath
+
+if TYPE_CHECKING:
+    from anndata import AnnData
 
 _VALUES_AT_ONCE = 1 << 21
 _HEAD_LINES = 30
 _NAME_HEADERS = ("cell", "cells", "cellid", "barcode", "index", "gene", "geneid")
 
 
-def read_csv_matrix(path: FilePath) -> AnnData:
+def read_csv_matrix(path: FilePath) -> "AnnData":
     """Read a matrix, with its rows and columns as in the file.
 
     Columns of text, such as labels, go to ``obs``. If the first column holds numbers and has a
     header, the rows have no names and are numbered.
     """
+    from anndata import AnnData
+
     lines = text.first_lines(path, _HEAD_LINES)
     delimiter = text.find_delimiter(lines)
     header_line, header = _find_header(path, lines, delimiter)

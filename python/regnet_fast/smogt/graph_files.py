@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from regnet_fast.io import FilePath, LeftOut, examples, parse_peaks, read_table
+from regnet_fast.io import FilePath, LeftOut, examples, parse_peaks, read_csv_matrix, read_table
 from regnet_fast.smogt.assemble import assemble
 from regnet_fast.smogt.features import no_markers
 from regnet_fast.smogt.graph import Graph, adjacency
@@ -20,8 +20,6 @@ def read_graph(folder: FilePath) -> Graph:
     Only ``from`` and ``to`` are read of the edges. The column of true edges is not, and pseudo-labels are
     computed anew. The files hold no TSSs and no labels, and the metacells are placed by their profiles.
     """
-    from regnet_fast.io import read_csv_matrix  # with anndata, which a saved result does not need
-
     folder, left_out = Path(folder), LeftOut()
     nodes = _read_nodes(folder / "graph_0_node_names.csv")
     matrix = read_csv_matrix(folder / "graph_0_nodes.csv")
