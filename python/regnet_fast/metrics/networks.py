@@ -43,7 +43,11 @@ def per_tf(
     sites = read_table(truth, columns={"tf": str, "peak": str}, what="truth table")
     rows = match_names(sites["tf"], scores.index, "TFs of the truth table")
     columns = match_names(sites["peak"], scores.columns, "peaks of the truth table")
-    ranked = np.unique(columns[columns >= 0]) if candidates == "bound" else np.arange(scores.shape[1])
+    ranked = (
+        np.flatnonzero(np.bincount(columns[columns >= 0]))
+        if candidates == "bound"
+        else np.arange(scores.shape[1])
+    )
     known = (rows >= 0) & (columns >= 0)
     bound = np.zeros(scores.shape, bool)
     bound[rows[known], columns[known]] = True

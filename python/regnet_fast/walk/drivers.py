@@ -163,11 +163,14 @@ def _normal_score(score: np.ndarray, mean: np.ndarray, variance: np.ndarray, thi
     """
     # The floor is the walk's own rounding: a node that all genes reach alike gets z = 0.
     spread = np.sqrt(np.maximum(variance, (1e-3 * mean) ** 2) + 1e-60)
-    plain, shape = (score - mean) / spread, 4 / np.maximum(third / spread**3, 1e-3) ** 2
-    ratio = 1 + np.maximum(plain, 0) / np.sqrt(shape)
+    z = (score - mean) / spread
+    above = z > 0  # few are, and the gamma tail is costly
+    plain, shape = z[above], 4 / np.maximum(third[above] / spread[above] ** 3, 1e-3) ** 2
+    ratio = 1 + plain / np.sqrt(shape)
     tail = special.gammaincc(shape, shape * ratio)
     beyond_floats = np.sqrt(2 * shape * (ratio - 1 - np.log(ratio)))
-    return np.minimum(plain, np.where(tail > 0, np.maximum(-special.ndtri(tail), 0), beyond_floats))
+    z[above] = np.minimum(plain, np.where(tail > 0, np.maximum(-special.ndtri(tail), 0), beyond_floats))
+    return z
 
 
 def _degree_bins(network: Multilayer, source: str) -> np.ndarray:
