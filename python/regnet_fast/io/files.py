@@ -11,12 +11,14 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from ..kernels._checks import native
+from ..kernels._core import TableText
 from .text import FilePath
 
 # In an output folder: the saved result, and what `run` knows of the stage that made it.
 RESULT, STAGE_RECORD = "result.regnet", "stage.json"
 
-_ROWS_AT_ONCE = 1 << 16
+_VALUES_AT_ONCE = 1 << 19
 _FORMULA = re.compile(r"\s*[=+\-@](?![\d.]*$)")
 _NEEDS_QUOTES = re.compile(r'[\t\n\r"]')
 
@@ -67,26 +69,25 @@ def write_table(
     """
     frame = frame.reset_index(allow_duplicates=True) if index else frame
     columns = [_printable(frame.iloc[:, i], for_spreadsheet) for i in range(frame.shape[1])]
-    line = "\t".join(pattern for pattern, _ in columns) + "\n"
-    step = max(1, _ROWS_AT_ONCE // max(1, len(columns)))
-    with whole_file(path) as partial, partial.open("w", encoding="utf-8", newline="") as stream:
+    text = TableText([texts for _, texts in columns])
+    step = max(1, _VALUES_AT_ONCE // max(1, len(columns)))
+    with whole_file(path) as partial, partial.open("wb") as stream:
         if header:
-            stream.write("\t".join(_as_text(name, for_spreadsheet) for name in frame.columns) + "\n")
-        # One format call for many rows is several times faster than DataFrame.to_csv.
+            stream.write(
+                ("\t".join(_as_text(name, for_spreadsheet) for name in frame.columns) + "\n").encode()
+            )
         for start in range(0, len(frame), step):
-            cells = np.empty((min(step, len(frame) - start), len(columns)), dtype=object)
-            for i, (_, values) in enumerate(columns):
-                cells[:, i] = values[start : start + step]
-            stream.write(line * len(cells) % tuple(cells.ravel().tolist()))
+            parts = [values[start : start + step] for values, _ in columns]
+            widened = [native(part, np.float64 if part.dtype.kind == "f" else np.int64) for part in parts]
+            stream.write(text.rows(widened, min(step, len(frame) - start)))
 
 
-def _printable(column: pd.Series, for_spreadsheet: bool) -> tuple[str, np.ndarray]:
-    if isinstance(column.dtype, np.dtype) and column.dtype.kind in "iuf":
-        return "%.7g" if column.dtype.kind == "f" else "%d", column.to_numpy()
+def _printable(column: pd.Series, for_spreadsheet: bool) -> tuple[np.ndarray, list[str] | None]:
+    """Numbers, or places in a list of texts."""
+    if isinstance(column.dtype, np.dtype) and column.dtype.kind in "iuf" and column.dtype != np.uint64:
+        return column.to_numpy(), None
     codes, distinct = pd.factorize(column)
-    return "%s", np.array(
-        [_as_text(value, for_spreadsheet) for value in distinct.tolist()] + [""], dtype=object
-    )[codes]
+    return codes + 1, ["", *(_as_text(value, for_spreadsheet) for value in distinct.tolist())]
 
 
 def _as_text(value: object, for_spreadsheet: bool) -> str:
