@@ -1,5 +1,6 @@
 """The time and the memory of one call."""
 
+import ctypes
 import gc
 import io
 import resource
@@ -42,6 +43,7 @@ def measure(name, call, inputs, clock):
     shutil.rmtree(inputs["out"], ignore_errors=True)
     inputs["out"].mkdir()
     gc.collect()
+    ctypes.CDLL(None).malloc_trim(0)  # or the call would reuse freed memory, and seem to need none
     cost, start = Cost(), clock()
     job(cost)
     cost.seconds = clock() - start

@@ -130,7 +130,7 @@ def test_an_atlas_is_a_valid_file_with_its_planted_structure(tmp_path):
     options = {"n_cells": 5000, **SMALL, "values_a_cell": 40}
     atlas = datasets.write_atlas(tmp_path / "a.h5mu", **options, n_threads=1)
     again = datasets.write_atlas(tmp_path / "b.h5mu", **options, n_threads=2)
-    with datasets.simulation.quiet_mudata():
+    with datasets.cells.quiet_mudata():
         data, twin = mudata.read_h5mu(atlas.data), mudata.read_h5mu(again.data)
     for name, width in [("rna", 116), ("atac", 500)]:
         counts = data[name].X

@@ -1,3 +1,5 @@
+import gzip
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -13,6 +15,8 @@ def test_enrichment_is_fishers_test_within_the_background(tmp_path):
     lines = ["far\t\tg50\tg51", "NK/T cells\tabout\tG0\tg1\tg1\tg2\tg60\tabsent\t", "", "alien\t\tzz"]
     path.write_text("\r\n".join(lines), encoding="utf-8-sig")
     assert list(metrics.read_gmt(path)) == ["far", "NK/T cells", "alien"]
+    path.with_suffix(".gz").write_bytes(gzip.compress(path.read_bytes()))
+    assert metrics.read_gmt(path.with_suffix(".gz")) == metrics.read_gmt(path)
     table = metrics.enrichment([*GENES[:10], "unknown"], path, background=GENES)
     assert table.loc[0, ["set", "size", "overlap", "fold", "members"]].tolist() == [
         "NK/T cells",

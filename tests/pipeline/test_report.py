@@ -2,6 +2,9 @@ import shutil
 
 import pytest
 
+import regnet_fast as rf
+from regnet_fast.report import content
+
 
 @pytest.mark.skipif(not shutil.which("chromium"), reason="needs Chromium")
 def test_report_in_a_browser(files, finished):
@@ -29,3 +32,12 @@ def test_report_in_a_browser(files, finished):
 
     assert problems == []
     assert [request for request in requests if not request.startswith("data:")] == [url]
+
+
+def test_long_tables_show_their_strongest_rows(finished, monkeypatch):
+    monkeypatch.setattr(content, "MOST_ROWS", 5)
+    changes = rf.load(finished / "simic" / "result.regnet")
+    changes.edges["weight"] *= -1
+    table = content.tables(rf.pipeline.RunResult(simic=changes))[-1]
+    assert table.n_rows == len(changes.edges) > 5
+    assert table.frame["weight"].tolist() == sorted(changes.edges["weight"], key=abs, reverse=True)[:5]

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from ..genome.correlation import unit_rows
 from ..io import Block, Modality, Result, Table, open_dataset, read_csv_matrix
 from ..kernels._product import sparse_product
 from ..runtime import Workers, blas_threads, log, require_memory, track
@@ -196,9 +197,8 @@ class _Model:
 
 def _correlation(tfs: np.ndarray, genes: sparse.csr_array) -> np.ndarray:
     """TF x gene, from cell x TF and gene x cell values."""
-    centred = tfs - tfs.mean(axis=0)
     spread = np.sqrt(np.maximum(genes.power(2).sum(axis=1) - genes.sum(axis=1) ** 2 / len(tfs), 0))
-    products = sparse_product(genes, _divided(centred, np.linalg.norm(centred, axis=0)))
+    products = sparse_product(genes, unit_rows(tfs.T).T)
     return np.ascontiguousarray(_divided(products.T, spread))
 
 

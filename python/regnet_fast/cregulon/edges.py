@@ -12,9 +12,8 @@ from ..io import LeftOut
 from ..runtime import Workers
 from .networks import Networks, Source
 from .options import Options
-from .result import CRegulonResult
+from .result import STRONG, CRegulonResult
 
-STRONG = 0.1
 _SIGNIFICANT = 0.01
 _NEAR_TOP = 0.95
 _SAMPLE_STEP = 128

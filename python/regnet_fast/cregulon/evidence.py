@@ -45,16 +45,16 @@ def pair_recovery(
     usage = association.mean() if group is None else association.loc[group]
     effects = np.einsum("il,jl->ij", x * usage.to_numpy(), x)
     ascending = np.sort(effects[np.triu_indices(len(x), 1)])
-    # For each pair, how many pairs are called when it is.
-    ranks = len(ascending) - np.searchsorted(ascending, effects.ravel())
     tables = known if isinstance(known, Mapping) else {"known": known}
     sets = {name: _pair_positions(table, result.membership.index, name) for name, table in tables.items()}
-    rows = {name: _recovery(ranks[pairs], len(ascending)) for name, pairs in sets.items()}
+    listed = np.unique(np.concatenate(list(sets.values())))
+    sets = {name: np.searchsorted(listed, pairs) for name, pairs in sets.items()}
+    # For each listed pair, how many pairs are called when it is.
+    ranks = len(ascending) - np.searchsorted(ascending, effects.ravel()[listed])
+    rows = {name: _recovery(ranks[at], len(ascending)) for name, at in sets.items()}
     if len(sets) > 1:
         random, size = np.random.default_rng(rng), min(map(len, sets.values()))
-        draws = (
-            [random.choice(pairs, size, replace=False) for pairs in sets.values()] for _ in range(n_repeats)
-        )
+        draws = ([random.choice(at, size, replace=False) for at in sets.values()] for _ in range(n_repeats))
         rows["combined"] = np.mean(
             [_recovery(ranks[np.unique(draw)], len(ascending)) for draw in draws], axis=0
         )

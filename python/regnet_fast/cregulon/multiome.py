@@ -8,6 +8,7 @@ import pandas as pd
 from scipy import sparse
 
 from .. import genome
+from ..genome.correlation import unit_rows
 from ..io import Dataset, Table, read_names
 from ..runtime import Workers, blas_threads
 from . import peca
@@ -127,7 +128,9 @@ class Multiome:
             )
         if profiles.for_links is None:
             return np.zeros((len(self.genes), len(self.tf_genes)), np.float32)
-        genes, tfs = (prior.unit_profiles(profiles.for_links[0], at) for at in (self.genes, self.tf_genes))
+        genes, tfs = (
+            unit_rows(profiles.for_links[0].take(at, axis=1).T) for at in (self.genes, self.tf_genes)
+        )
         with blas_threads(1):
             return genes @ tfs.T
 

@@ -7,6 +7,7 @@ import pandas as pd
 
 from .. import genome
 from ..genome.bed import INTERVAL_ALIASES, check_intervals
+from ..genome.correlation import unit_rows
 from ..io import LeftOut, Modality, Table, find_names, match_names, read_table
 
 WINDOW = 200_000
@@ -54,15 +55,6 @@ def log_quantiles(cpm: np.ndarray) -> np.ndarray:
     """``log2(1 + x)`` of groups x features, after giving all groups one distribution."""
     reference = np.sort(cpm, axis=1).mean(axis=0)
     return np.log2(1 + np.array([by_rank(row, reference) for row in cpm], np.float32))
-
-
-def unit_profiles(profiles: np.ndarray, features: np.ndarray) -> np.ndarray:
-    """The chosen columns as centred rows of length 1 (or 0), whose products are Pearson correlations."""
-    rows = np.ascontiguousarray(profiles.take(features, axis=1).T)
-    rows -= rows[:, :1].copy()  # a constant row is then exactly zero
-    rows -= rows.mean(axis=1, keepdims=True)
-    norms = np.sqrt(np.einsum("ij,ij->i", rows, rows))[:, None]
-    return np.divide(rows, norms, out=rows, where=norms > 0)
 
 
 def usual_openness(table: Table, peaks: pd.Index, left_out: LeftOut) -> np.ndarray:
@@ -120,12 +112,14 @@ def given_controls(table: Table, genes: pd.Index) -> pd.DataFrame:
 
 def link_correlations(links: pd.DataFrame, rna: np.ndarray, atac: np.ndarray) -> np.ndarray:
     """The correlation of each link's peak and gene, over the rows of the profiles."""
-    genes = unit_profiles(rna, np.arange(rna.shape[1]))
+    genes = unit_rows(rna.T)
     gene, peak = links["gene"].to_numpy(), links["peak"].to_numpy()
     order, correlations = np.argsort(peak, kind="stable"), np.empty(len(links), np.float32)
     for part in np.array_split(order, 1 + len(order) * len(rna) // _VALUES_AT_ONCE):
         peaks, row = np.unique(peak[part], return_inverse=True)
-        correlations[part] = np.einsum("ij,ij->i", unit_profiles(atac, peaks)[row], genes[gene[part]])
+        correlations[part] = np.einsum(
+            "ij,ij->i", unit_rows(atac.take(peaks, axis=1).T)[row], genes[gene[part]]
+        )
     return correlations
 
 

@@ -8,6 +8,7 @@ import pandas as pd
 from ..io import Result
 
 MAIN_MEMBER = 0.5
+STRONG = 0.1
 
 
 def _no_edges(*keys: str) -> pd.DataFrame:

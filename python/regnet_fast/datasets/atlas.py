@@ -12,8 +12,8 @@ from scipy import sparse
 from ..io import whole_file, write_table
 from ..runtime import Workers
 from . import evidence
+from .cells import as_mudata, draw_groups, label_cells, quiet_mudata
 from .circuit import Circuit, build_circuit, spread
-from .simulation import as_mudata, draw_groups, label_cells, quiet_mudata
 from .truth import Truth, describe
 
 _CELLS_A_BLOCK = 4_096

@@ -63,9 +63,11 @@ def planted_effects(
     random = np.random.default_rng(rng)
     membership, association = _plant(n_modules, n_groups, n_tfs, random)
     x = membership.to_numpy()
-    errors = np.triu(random.normal(0, noise, (n_groups, n_tfs, n_tfs)))
-    effects = (x * association.to_numpy()[:, None]) @ x.T + errors + np.triu(errors, 1).mT
-    return PlantedEffects(np.maximum(effects, 0).astype(np.float32), membership, association)
+    effects = np.empty((n_groups, n_tfs, n_tfs), np.float32)
+    for effect, usage in zip(effects, association.to_numpy(), strict=True):
+        errors = np.triu(random.normal(0, noise, effect.shape))
+        effect[:] = np.maximum((x * usage) @ x.T + errors + np.triu(errors, 1).T, 0)
+    return PlantedEffects(effects, membership, association)
 
 
 def five_tf_networks(*, rng: int = 0) -> PlantedNetworks:

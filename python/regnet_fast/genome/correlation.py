@@ -1,4 +1,4 @@
-"""Binding guessed from the correlation of a TF's expression with a peak's accessibility."""
+"""Correlations of profiles, and the binding that they suggest between a TF and a peak."""
 
 from itertools import chain
 
@@ -25,9 +25,10 @@ def correlation_scores(
     accessibility = np.asarray(accessibility, dtype=np.float32)
     n_metacells, n_peaks = accessibility.shape
     step = max(1, _VALUES_A_BLOCK // 64 // n_metacells)
-    scales = np.concatenate([_centre(accessibility[:, at : at + step])[1] for at in range(0, n_peaks, step)])
-    centred, tf_scales = _centre(expression)
-    tfs, step = (centred * tf_scales).T, max(1, _VALUES_A_BLOCK // n_peaks)
+    scales = np.concatenate(
+        [_inverse_lengths(accessibility[:, at : at + step]) for at in range(0, n_peaks, step)]
+    )
+    tfs, step = unit_rows(expression.T), max(1, _VALUES_A_BLOCK // n_peaks)
     blocks = [tfs[at : at + step] for at in range(0, len(tfs), step)]
     found = workers.map(_best_peaks, blocks, accessibility, scales, label="TF-peak correlation")
     peaks, values = zip(*chain.from_iterable(found), strict=True)
@@ -35,12 +36,21 @@ def correlation_scores(
     return sparse.csr_array(arrays, shape=(len(tfs), n_peaks))
 
 
-def _centre(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Centred columns, and the factors that bring them to length 1; a constant column has the factor 0."""
+def unit_rows(profiles: np.ndarray) -> np.ndarray:
+    """Centre each row and scale it to length 1. A constant row becomes zero."""
+    rows = np.array(profiles, dtype=np.float32, order="C")
+    rows -= rows[:, :1].copy()  # so that a constant row is exactly zero, whatever its mean rounds to
+    rows -= rows.mean(axis=1, keepdims=True)
+    rows /= np.maximum(np.sqrt(np.einsum("ij,ij->i", rows, rows)), 1e-20)[:, None]
+    return rows
+
+
+def _inverse_lengths(values: np.ndarray) -> np.ndarray:
+    """The factors that bring the centred columns to length 1; a constant column has the factor 0."""
     centred = np.subtract(values, values[0], dtype=np.float32)  # makes a constant column exactly 0
     centred -= centred.mean(axis=0)
     length = np.sqrt(np.einsum("ij,ij->j", centred, centred))
-    return centred, 1 / np.where(length > 0, length, np.inf)
+    return 1 / np.where(length > 0, length, np.inf)
 
 
 def _best_peaks(

@@ -9,13 +9,15 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from regnet_fast.io import LeftOut, match_names
+from regnet_fast.io import LeftOut, match_names, open_text
 
 
 def read_gmt(path: str | Path) -> dict[str, list[str]]:
     """Read gene sets: on each line a name, a description and the genes, parted by tabs."""
     sets: dict[str, list[str]] = {}
-    for number, line in enumerate(Path(path).read_text(encoding="utf-8-sig").split("\n"), start=1):
+    with open_text(path) as stream:
+        lines = stream.readlines()
+    for number, line in enumerate(lines, start=1):
         if not line.strip():
             continue
         name, *rest = (field.strip() for field in line.split("\t"))

@@ -27,7 +27,7 @@ def axes(ax: Axes | None, width: float = 6.0, height: float = 4.0) -> Axes:
 def colors(n: int) -> list[Any]:
     """``n`` colours for categories, distinct up to 60."""
     names = ["tab10"] if n <= 10 else ["tab20", "tab20b", "tab20c"]
-    palette = [mpl.colormaps[name](i) for name in names for i in range(mpl.colormaps[name].N)]
+    palette = [color for name in names for color in mpl.color_sequences[name]]
     return [palette[i % len(palette)] for i in range(n)]
 
 

@@ -8,9 +8,10 @@ from typing import Any
 import pandas as pd
 
 from .. import pl
+from ..cregulon.result import STRONG
 from ..io import examples
 
-_STRONG = 0.1
+MOST_ROWS = 1000
 _FDR = 0.05
 _CITATIONS = {
     "cregulon": "cRegulon: Feng et al. (2025), Genome Biology 26:220.",
@@ -21,9 +22,12 @@ _CITATIONS = {
 
 @dataclass(frozen=True)
 class Table:
+    """``frame`` may hold only the first of ``n_rows``."""
+
     title: str
     note: str
     frame: pd.DataFrame
+    n_rows: int | None = None
 
 
 @dataclass(frozen=True)
@@ -40,7 +44,7 @@ def findings(run: Any) -> list[Table]:
 def _modules(result: Any) -> Table:
     rows = []
     for module, shares in result.association.items():
-        strong = shares[shares >= _STRONG].sort_values(ascending=False)
+        strong = shares[shares >= STRONG].sort_values(ascending=False)
         groups = [f"{group} ({share:.2f})" for group, share in strong.items()]
         rows.append((module, examples(groups, 6) or "none", examples(result.module_tfs(module), 12)))
     note = "TFs that act together. The number is the module's share of a group's regulation."
@@ -110,12 +114,15 @@ def tables(run: Any) -> list[Table]:
     for stage, name, title, ranked_by in wanted:
         if (result := getattr(run, stage)) is not None:
             frame = getattr(result, name)
-            frame = frame.reset_index(drop=not any(frame.index.names), allow_duplicates=True)
-            if ranked_by is not None:
-                strength = None if ranked_by == "priority" else abs
-                frame = frame.sort_values(ranked_by, key=strength, ascending=False, kind="stable")
-            found.append(Table(title, f"{stage}/{name}.tsv", frame))
+            found.append(Table(title, f"{stage}/{name}.tsv", _top_rows(frame, ranked_by), len(frame)))
     return found
+
+
+def _top_rows(frame: pd.DataFrame, ranked_by: str | None) -> pd.DataFrame:
+    if ranked_by is not None:
+        values = pd.Series(frame[ranked_by].to_numpy())
+        frame = frame.iloc[(values if ranked_by == "priority" else values.abs()).nlargest(MOST_ROWS).index]
+    return frame.head(MOST_ROWS).reset_index(drop=not any(frame.index.names), allow_duplicates=True)
 
 
 def left_out(run: Any) -> pd.DataFrame:

@@ -13,8 +13,6 @@ from ..io import FilePath, whole_file
 from ..pl import style
 from . import content
 
-_MOST_ROWS = 1000
-
 
 def write_report(run: Any, path: FilePath) -> None:
     """Write the result of ``rf.run`` as one page that needs no network."""
@@ -32,7 +30,6 @@ def write_report(run: Any, path: FilePath) -> None:
         left_out=content.left_out(run),
         stages=content.stages(run),
         citations=content.citations(run),
-        most_rows=_MOST_ROWS,
         style=(folder / "report.css").read_text("utf-8"),
         script=script,
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
@@ -48,9 +45,7 @@ def _picture(plot: content.Plot) -> str:
 
 
 def _cells(table: pd.DataFrame) -> list[list[str]]:
-    return [
-        [_text(value) for value in row] for row in table.head(_MOST_ROWS).astype(object).to_numpy().tolist()
-    ]
+    return [[_text(value) for value in row] for row in table.astype(object).to_numpy().tolist()]
 
 
 def _text(value: Any) -> str:

@@ -6,9 +6,10 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from regnet_fast.genome.correlation import unit_rows
 from regnet_fast.io import LeftOut
 from regnet_fast.runtime import blas_threads
-from regnet_fast.smogt.graph import Graph, undirected, unit_rows
+from regnet_fast.smogt.graph import Graph, undirected
 from regnet_fast.smogt.partners import correlated_partners, positions
 
 _TYPE_ORDER = {"TF": 0, "CRE": 1, "TG": 2}

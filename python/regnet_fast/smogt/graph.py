@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from regnet_fast.genome.correlation import unit_rows
 from regnet_fast.io import Result
 from regnet_fast.runtime import blas_threads
 
@@ -106,15 +107,6 @@ class Graph(Result):
         return pd.DataFrame(
             self.profiles[:, keep], index=self.metacells.index, columns=self.nodes.index[keep]
         )
-
-
-def unit_rows(profiles: np.ndarray) -> np.ndarray:
-    """Centre each row and scale it to length 1. A constant row becomes zero."""
-    rows = np.array(profiles, dtype=np.float32, order="C")
-    rows -= rows[:, :1].copy()  # so that a constant row is exactly zero, whatever its mean rounds to
-    rows -= rows.mean(axis=1, keepdims=True)
-    rows /= np.maximum(np.sqrt(np.einsum("ij,ij->i", rows, rows)), 1e-20)[:, None]
-    return rows
 
 
 def adjacency(rows: np.ndarray, columns: np.ndarray, shape: tuple[int, int]) -> sparse.csr_array:
