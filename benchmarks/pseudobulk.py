@@ -104,6 +104,6 @@ if __name__ == "__main__":
         with tempfile.TemporaryDirectory(dir=options.path) as folder:
             huge(folder)
     else:
-        with h5py.File(options.path) as file:
+        with h5py.File(options.path, rdcc_nbytes=0) as file:
             compare(file["mod/rna"])
             compare(file["mod/atac"])

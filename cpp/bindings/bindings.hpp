@@ -6,7 +6,7 @@
 #include <initializer_list>
 #include <stdexcept>
 
-#include "regnet/scores.hpp"
+#include "regnet/sparse_rows.hpp"
 #include "regnet/team.hpp"
 
 namespace regnet::bindings {

@@ -1,3 +1,5 @@
+import sys
+
 import anndata
 import numpy as np
 import pandas as pd
@@ -5,7 +7,6 @@ import pytest
 from scipy.stats import rankdata
 
 import regnet_fast as rf
-from regnet_fast.simic import selection
 
 
 def assert_same(first, second):
@@ -44,7 +45,7 @@ def test_threads_blocks_files_and_a_cluster_give_one_result(make_counts, tfs, tm
     counts = make_counts(n_cells=360, states=("a", "b", "c"))
     options = {"groupby": "state", "tfs": tfs, "n_targets": 40, "n_resamples": 2, "lambda2": [0.1, 0.01]}
     if sampled:
-        monkeypatch.setattr(selection, "MAX_SAMPLE", 200)
+        monkeypatch.setattr(sys.modules["regnet_fast.pp.components"], "MAX_SAMPLE", 200)
         options["sample_size"] = 300
     expected = rf.simic.fit(counts, n_threads=1, **options)
     counts.write_h5ad(tmp_path / "counts.h5ad")

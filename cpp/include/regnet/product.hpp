@@ -1,7 +1,7 @@
 // A sparse matrix times a narrow dense one: the inner step of a randomised SVD, and of diffusion.
 #pragma once
 
-#include "regnet/scores.hpp"
+#include "regnet/sparse_rows.hpp"
 #include "regnet/team.hpp"
 
 namespace regnet {

@@ -2,18 +2,10 @@
 // They are short and run on one thread: callers spread groups over threads. Matrices are row-major.
 #pragma once
 
-#include <cstdint>
-
+#include "regnet/sparse_rows.hpp"
 #include "regnet/team.hpp"
 
 namespace regnet {
-
-struct SparseRows {
-  Index n_rows, n_values;
-  const Index* offsets;
-  const std::int32_t* columns;
-  const float* values;
-};
 
 // out = (left right) * weights, elementwise, with column j scaled by column_weights[j].
 // Throws std::invalid_argument on an offset or column outside its matrix.

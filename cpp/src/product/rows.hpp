@@ -1,7 +1,7 @@
 #pragma once
 
 #include "dispatch.hpp"
-#include "regnet/scores.hpp"
+#include "regnet/sparse_rows.hpp"
 
 namespace regnet {
 

@@ -20,9 +20,18 @@ def take_sparse(
     for run in close_runs(rows, indptr[rows], indptr[rows + 1], max(_SMALL_GAP, chunk)):
         offsets = indptr[run[0] : run[-1] + 2]
         span = slice(int(offsets[0]), int(offsets[-1]))
-        piece = _checked_csr(offsets - offsets[0], indices[span], data[span], n_columns)
+        piece = _checked_csr(offsets - offsets[0], _read(indices, span), _read(data, span), n_columns)
         pieces.append(piece if len(run) == piece.shape[0] else piece[run - run[0]])
     return stack(pieces)
+
+
+def _read(array: Any, span: slice) -> np.ndarray:
+    if not hasattr(array, "read_direct"):
+        return array[span]
+    # Slicing HDF5 first fills its result with zeros, on small pages if it runs in a thread.
+    values = np.empty(span.stop - span.start, array.dtype)
+    array.read_direct(values, span)
+    return values
 
 
 def close_runs(

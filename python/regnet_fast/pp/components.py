@@ -72,14 +72,17 @@ def log_normalize(counts: sparse.csr_array, total: float) -> sparse.csr_array:
     return scaled
 
 
+def sampled_rows(n_cells: int, rng: int) -> np.ndarray:
+    """The cells that `sample_cells` takes."""
+    return np.sort(np.random.default_rng(rng).choice(n_cells, min(n_cells, MAX_SAMPLE), replace=False))
+
+
 def sample_cells(
     modality: Modality, transform: Transform | None, rng: int, workers: Workers
 ) -> sparse.csr_array:
     """All cells, or `MAX_SAMPLE` drawn evenly from them, as one transformed matrix."""
-    n_cells = modality.shape[0]
-    if n_cells > MAX_SAMPLE:
-        drawn = np.random.default_rng(rng).choice(n_cells, MAX_SAMPLE, replace=False)
-        modality = modality.select(cells=np.sort(drawn))
+    if modality.shape[0] > MAX_SAMPLE:
+        modality = modality.select(cells=sampled_rows(modality.shape[0], rng))
     return sparse.vstack(list(workers.map(_load, modality.blocks(), transform)), format="csr")
 
 

@@ -12,8 +12,7 @@ from scipy import sparse
 
 from ..io import Dataset, Modality, examples, gather, open_dataset, read_names
 from ..runtime import Workers, require_memory
-from .components import components as leading_components
-from .components import scale_cells
+from .components import fit_axes, project, sample_cells, scale_cells
 from .diffusion import N_NEIGHBORS, STEPS, diffusion
 
 if TYPE_CHECKING:
@@ -116,13 +115,15 @@ def require_dense(n_cells: int, n_genes: int, remedy: str) -> None:
     require_memory(4 * n_cells * n_genes, f"The values of {n_genes:,} genes in {n_cells:,} cells", remedy)
 
 
-def graph_coordinates(rna: Modality, transform: Transform, *, rng: int, workers: Workers) -> np.ndarray:
-    """The space in which cells are compared."""
+def graph_coordinates(
+    rna: Modality, transform: Transform, *, rng: int, workers: Workers, sample: sparse.csr_array | None = None
+) -> np.ndarray:
+    """The space in which cells are compared. ``sample`` spares reading what ``sample_cells`` gives."""
     if rna.shape[1] <= N_COMPONENTS:
         return dense_values(rna, np.arange(rna.shape[1]), transform, workers)
-    return leading_components(
-        rna, n_components=N_COMPONENTS, transform=transform, center=False, rng=rng, workers=workers
-    )
+    sample = sample_cells(rna, transform, rng, workers) if sample is None else sample
+    axes = fit_axes(sample, N_COMPONENTS, center=False, rng=rng, n_threads=workers.n_threads)[0]
+    return project(rna, transform, axes, workers)
 
 
 def dense_values(rna: Modality, columns: np.ndarray, transform: Transform, workers: Workers) -> np.ndarray:

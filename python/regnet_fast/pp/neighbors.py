@@ -15,7 +15,7 @@ _LIST_LENGTH = 512
 _VISITS = 8
 _SAMPLED_PER_LIST = 32
 _CENTER_STEPS = 6
-_REGIONS = 128
+_FEWEST_REGIONS, _MOST_REGIONS = 6, 128
 
 
 def neighbors(points: np.ndarray, k: int, *, rng: int = 0, workers: Workers) -> tuple[np.ndarray, np.ndarray]:
@@ -47,12 +47,11 @@ def neighbors(points: np.ndarray, k: int, *, rng: int = 0, workers: Workers) -> 
 
 def local_order(points: np.ndarray, n_threads: int) -> np.ndarray:
     """An order of the points in which many neighbours lie close enough to share the cache."""
-    if len(points) <= MAX_EXACT:
+    n_regions = min(_MOST_REGIONS, len(points) // _LIST_LENGTH)
+    if n_regions < _FEWEST_REGIONS:
         return np.arange(len(points))
     points = _standardized(points)
-    centers = _centers(
-        points, min(_REGIONS, len(points) // _LIST_LENGTH), np.random.default_rng(0), n_threads
-    )
+    centers = _centers(points, n_regions, np.random.default_rng(0), n_threads)
     with blas_threads(1):
         places = split_evenly(centers, len(centers))
     return np.argsort(places[nearest_keys(points, centers, 1, n_threads)[:, 0]], kind="stable")

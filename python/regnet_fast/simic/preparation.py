@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
 from ..io import Dataset, LeftOut, Modality
-from ..pp.diffusion import diffusion
+from ..pp.components import sample_cells, sampled_rows
+from ..pp.diffusion import Diffusion, diffusion
 from ..pp.magic import Transform, dense_values, graph_coordinates, open_expression, require_dense, root_counts
 from ..runtime import Workers, stage
-from .selection import Graph, candidate_pools, select_genes
+from .selection import candidate_pools, select_genes
 from .states import States, resolve_states, rows_by_state
 
 if TYPE_CHECKING:
@@ -150,21 +152,22 @@ def prepare(
     n_columns = 2 * pools[0].n_wanted + pools[1].n_wanted + _GRAPH_COLUMNS
     require_dense(rna.shape[0], n_columns, "lower n_targets, or set max_cells_per_group")
 
-    transform, graph = root_counts if normalize else None, None
-    if impute:
-        with stage("SimiC: graph of cells"):
-            graph = _graph(rna, transform, rng, workers)
+    transform = root_counts if normalize else None
+    rows = _draw_evenly(states, sample_size, np.random.default_rng(rng))
+    with stage("SimiC: graph of cells" if impute else "SimiC: sample of cells"):
+        judged = sample_cells(rna, transform, rng, workers)
+        graphs = _graphs(rna, transform, judged, rows, rng, workers) if impute else _Graphs()
     with stage("SimiC: selection of genes"):
-        tf_columns, target_columns = select_genes(rna, pools, transform, graph, rng, workers, left_out)
+        tf_columns, target_columns = select_genes(
+            rna.features, judged, pools, graphs.judged, workers, left_out
+        )
+        del judged
     with stage("SimiC: imputation" if impute else "SimiC: reading"):
-        rows = _draw_evenly(states, sample_size, np.random.default_rng(rng))
-        coordinates, smoother = (graph.points[rows], graph.diffusion) if graph else (None, None)
-        del graph
         values = dense_values(rna, np.r_[tf_columns, target_columns], transform, workers)
         x, y = np.hsplit(values, [len(tf_columns)])
-        sample = Sample(rows, states.codes[rows], x[rows], y[rows], coordinates)
-        if smoother is not None:
-            smoother.smooth(values, n_threads=workers.n_threads)
+        sample = Sample(rows, states.codes[rows], x[rows], y[rows], graphs.coordinates)
+        if graphs.whole is not None:
+            graphs.whole.smooth(values, n_threads=workers.n_threads)
     options: dict[str, Any] = {"groupby": groupby, "layout": states.layout, "layer": layer}
     options |= {
         "normalize": normalize,
@@ -201,9 +204,27 @@ def _cells_in_states(
     return dataset.rna.select(None if kept.all() else kept), replace(states, codes=states.codes[kept])
 
 
-def _graph(rna: Modality, transform: Transform, rng: int, workers: Workers) -> Graph:
-    points = graph_coordinates(rna, transform, rng=rng, workers=workers)
-    return Graph(points, diffusion(points, rng=rng, workers=workers))
+class _Graphs(NamedTuple):
+    """MAGIC's graph of all cells, and of those on which genes are judged; the tested cells' coordinates."""
+
+    whole: Diffusion | None = None
+    judged: Diffusion | None = None
+    coordinates: np.ndarray | None = None
+
+
+def _graphs(
+    rna: Modality,
+    transform: Transform,
+    judged: sparse.csr_array,
+    tested: np.ndarray,
+    rng: int,
+    workers: Workers,
+) -> _Graphs:
+    points = graph_coordinates(rna, transform, rng=rng, workers=workers, sample=judged)
+    whole = part = diffusion(points, rng=rng, workers=workers)
+    if judged.shape[0] < len(points):
+        part = diffusion(points[sampled_rows(len(points), rng)], rng=rng, workers=workers)
+    return _Graphs(whole, part, points[tested])
 
 
 def _draw_evenly(states: States, size: int, rng: np.random.Generator) -> np.ndarray:

@@ -3,12 +3,11 @@
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 from scipy import sparse
 
 from ..io import LeftOut, Modality, read_names
-from ..pp.components import MAX_SAMPLE, sample_cells
-from ..pp.diffusion import Diffusion, diffusion
-from ..pp.magic import Transform
+from ..pp.diffusion import Diffusion
 from ..runtime import Workers
 
 _MIN_DETECTED = 11
@@ -22,13 +21,6 @@ class Pool(NamedTuple):
     role: str
     columns: np.ndarray
     n_wanted: int
-
-
-class Graph(NamedTuple):
-    """MAGIC's coordinates of all cells, and its step between them."""
-
-    points: np.ndarray
-    diffusion: Diffusion
 
 
 def candidate_pools(
@@ -63,21 +55,15 @@ def _columns(rna: Modality, names: list[str], what: str, left_out: LeftOut) -> n
 
 
 def select_genes(
-    rna: Modality,
+    genes: pd.Index,
+    sample: sparse.csr_array,
     pools: tuple[Pool, ...],
-    transform: Transform,
-    graph: Graph | None,
-    rng: int,
+    smoother: Diffusion | None,
     workers: Workers,
     left_out: LeftOut,
 ) -> list[np.ndarray]:
-    """Each pool's chosen columns, in order. Large data are judged on a sample with its own graph."""
-    smoother = graph.diffusion if graph else None
-    if rna.shape[0] > MAX_SAMPLE:
-        rows = np.sort(np.random.default_rng(rng).choice(rna.shape[0], MAX_SAMPLE, replace=False))
-        rna = rna.select(cells=rows)
-        smoother = diffusion(graph.points[rows], rng=rng, workers=workers) if graph else None
-    values = sample_cells(rna, transform, rng, workers).tocsc()
+    """Each pool's chosen columns, in order, judged on a sample of the cells and its own graph."""
+    values = sample.tocsc()
     detected = np.diff(values.indptr) >= _MIN_DETECTED
     chosen = []
     for role, columns, n_wanted in pools:
@@ -88,10 +74,10 @@ def select_genes(
                 f"None of the {len(columns):,} {role} is detected in {_MIN_DETECTED} cells and varies: "
                 "check the list, and the matrix or layer"
             )
-        rare = rna.features[columns[~detected[columns]]]
-        left_out.add(role, f"detected in fewer than {_MIN_DETECTED} of {rna.shape[0]:,} cells", rare)
+        rare = genes[columns[~detected[columns]]]
+        left_out.add(role, f"detected in fewer than {_MIN_DETECTED} of {sample.shape[0]:,} cells", rare)
         reason = f"not among the {n_wanted:,} most variable" if len(best) == n_wanted else "no variation"
-        left_out.add(role, reason, rna.features[np.setdiff1d(usable, best)])
+        left_out.add(role, reason, genes[np.setdiff1d(usable, best)])
         chosen.append(np.sort(best))
     return chosen
 

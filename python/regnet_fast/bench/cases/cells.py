@@ -95,6 +95,7 @@ def _same_leading_variance(ours: np.ndarray, theirs: np.ndarray) -> bool:
 def _plain_markers(data: Any) -> np.ndarray:
     """Welch's t and its FDR for each type, from each type's rows in turn. Returns types x genes of t."""
     logs = (sparse.diags_array(1e4 / np.ravel(data.X.sum(axis=1))) @ sparse.csr_array(data.X)).log1p()
+    logs = logs.astype(np.float64)  # sums of many cells in float32 would put t out by 0.5%
     groups = [logs[rows] for rows in data.obs.groupby("type", observed=True).indices.values()]
     sums = np.array(
         [[rows.sum(axis=0), rows.power(2).sum(axis=0), (rows > 0).sum(axis=0)] for rows in groups]
