@@ -25,6 +25,7 @@ HELD_OUT_CRES = 4096
 CHECK_EVERY = 20
 PATIENCE = 3
 TOLERANCE = 2e-3
+_MOST_THREADS = 4  # an operation of a step is about six short tasks
 
 
 @dataclass(frozen=True)
@@ -79,7 +80,7 @@ def new_model(tape: Any, lessons: Lessons, attention: str, rng: np.random.Genera
 
 def _tape(device: str, n_threads: int) -> Any:
     if device == "cpu":
-        return Tape(n_threads)
+        return Tape(min(n_threads, _MOST_THREADS))
     from regnet_fast.smogt.torch_tape import TorchTape
 
     return TorchTape(device)
