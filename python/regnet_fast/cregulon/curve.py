@@ -109,7 +109,8 @@ class _Fit:
 
     def update_weights(self) -> float:
         inside = self.modules @ self.basis
-        self.products = np.tensordot(inside, self.cores, (1, 2))
+        stacked = self.cores.reshape(-1, inside.shape[1])
+        self.products = (inside @ stacked.T).reshape(len(inside), *self.cores.shape[:2])
         matches = (self.products @ inside[..., None])[..., 0]
         overlaps = (self.modules @ self.modules.T) ** 2
         descend(self.weights, matches, overlaps, 2 * list(reversed(range(len(overlaps)))))

@@ -34,10 +34,15 @@ class _Given:
 
     def elements(self, part: _Part, tfs: np.ndarray, genes: np.ndarray) -> Elements:
         assert part.edges is not None
-        asked = pd.DataFrame({"source": tfs, "target": genes, "pair": np.arange(len(tfs))})
-        rows = asked.merge(part.edges[part.edges["cre"] >= 0], on=["source", "target"])
-        pair, weight = rows["pair"].to_numpy(), rows["weight"].to_numpy()
-        return Elements(pair, rows["cre"].to_numpy(), weight / np.bincount(pair, weight)[pair])
+        source, target, cre, weight = (
+            part.edges[name].to_numpy() for name in ("source", "target", "cre", "weight")
+        )
+        # Triplets may name a TF or gene that the matrices lack, at position -1.
+        known = np.flatnonzero((source >= 0) & (target >= 0) & (cre >= 0))
+        pair = pd.Index(tfs * self.shape[1] + genes).get_indexer((source * self.shape[1] + target)[known])
+        order = np.argsort(pair, kind="stable")[np.count_nonzero(pair < 0) :]
+        pair, cre, weight = pair[order], cre[known[order]], weight[known[order]]
+        return Elements(pair, cre, weight / np.bincount(pair, weight)[pair])
 
 
 def given_networks(networks: Any, left_out: LeftOut) -> Networks:

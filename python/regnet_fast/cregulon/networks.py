@@ -23,7 +23,7 @@ class Source(Protocol):
         """Return the group's TF x gene scores, none negative."""
 
     def elements(self, part: Any, tfs: np.ndarray, genes: np.ndarray) -> Elements:
-        """Return the CREs behind the pairs ``(tfs[n], genes[n])``."""
+        """Return the CREs behind the distinct pairs ``(tfs[n], genes[n])``."""
 
 
 @dataclass(frozen=True)
