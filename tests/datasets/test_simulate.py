@@ -153,3 +153,9 @@ def test_an_atlas_is_a_valid_file_with_its_planted_structure(tmp_path):
     )
     assert len(genome.resolve_binding(atlas.binding, peaks=data["atac"].var_names, tfs=atlas.tfs).tfs) == 16
     assert len(genome.read_tss(atlas.tss)) == 116
+
+
+def test_an_edge_outside_simics_benchmark_is_not_scored_as_another():
+    edge = pd.DataFrame({"state": [0], "source": "TF01", "target": "TF02", "weight": 1.0})
+    with pytest.raises(ValueError, match="from TF01 to TF02"):
+        datasets.simic_benchmark(n_cells=5).agreement(edge)

@@ -37,6 +37,11 @@ class SimicBenchmark:
         called = np.zeros_like(self.weights)
         edges = weights[weights["weight"].abs() > _CALLED]
         places = self.tfs.get_indexer(edges["source"]), self.targets.get_indexer(edges["target"])
+        if (unknown := np.minimum(*places) < 0).any():
+            source, target = edges.loc[unknown, ["source", "target"]].iloc[0]
+            raise ValueError(
+                f"The edge from {source} to {target} is not from .tfs to .targets: leave it out."
+            )
         called[edges["state"].to_numpy(int), *places] = np.sign(edges["weight"])
         kappa = cohen_kappa_score(self.weights.ravel(), called.ravel())
         return pd.Series({"kappa": kappa, "micro_f1": np.mean(called == self.weights)})
