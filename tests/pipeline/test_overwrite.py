@@ -38,6 +38,8 @@ def test_an_overwritten_folder_is_as_a_fresh_one(fit, tmp_path, capsys):
     assert "not from this run: mine.tsv\n" in output.err and output.out.endswith(f"TFs are in {used}\n")
     assert fit(fresh, "--n-modules", "2", "--authors-layout") == 0
     assert contents(used) == contents(fresh) | {"mine.tsv": b"notes"}
+    assert fit(used, "--n-modules", "2", "--overwrite") == 0
+    assert not (used / "Results").exists()
 
 
 def test_a_command_spares_the_fit_that_it_builds_on(files, finished, tmp_path):

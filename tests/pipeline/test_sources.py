@@ -1,5 +1,6 @@
 """What cRegulon and SMOGT both need is made once, and the options that say where it comes from."""
 
+from dataclasses import replace
 from importlib import import_module
 
 import pandas as pd
@@ -16,22 +17,32 @@ def spy(monkeypatch, module, name):
     return calls
 
 
-def test_a_run_shares_its_work_and_gives_each_methods_own_result(files, tmp_path, monkeypatch):
+@pytest.mark.parametrize(("cap", "n_poolings"), [(None, 2), (40, 1)])
+def test_a_run_shares_its_work_and_gives_each_methods_own_result(
+    files, tmp_path, monkeypatch, cap, n_poolings
+):
+    if cap:  # both methods then ask for the same number of metacells, as they do from 24,000 cells on
+        monkeypatch.setattr("regnet_fast.cregulon.profiles._FEWEST_METACELLS", 24)
+    options, poolings = (
+        files.options | {"max_cells_per_group": cap},
+        spy(monkeypatch, "pp.metacells", "_pool"),
+    )
     reads, embeddings = (
         spy(monkeypatch, "genome.resolve", "read_sites"),
         spy(monkeypatch, "pp.metacells", "_embed"),
     )
-    run = rf.run(files.data, out=tmp_path, skip=["simic", "drivers"], **files.options)
+    run = rf.run(files.data, out=tmp_path, skip=["simic", "drivers"], **options)
+    assert len(poolings) == n_poolings
     assert len(reads) == 1 and [call[0].name for call in embeddings] == ["RNA", "ATAC"]
     for method in ("cregulon", "smogt"):
-        alone = getattr(rf, method).fit(files.data, **files.options).tables()
+        alone = getattr(rf, method).fit(files.data, **options).tables()
         for name, table in getattr(run, method).tables().items():
             pd.testing.assert_frame_equal(table, alone[name], check_exact=True)
 
 
 def test_other_cells_or_labels_share_nothing(files):
     dataset = rf.io.open_dataset(files.data, groupby="cell_type", atac=True)
-    dataset = rf.io.Dataset(**vars(dataset) | {"memo": {}})
+    dataset = replace(dataset, memo={})
     assert rf.io.open_dataset(dataset, groupby="cell_type", atac=True).memo is dataset.memo
     for change in ({"groupby": "state"}, {"max_cells_per_group": 20}, {"atac": False}):
         assert rf.io.open_dataset(dataset, **{"atac": True} | change).memo is None

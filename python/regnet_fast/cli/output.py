@@ -4,10 +4,11 @@ A record in the folder names what each run wrote. Only those files are ever remo
 """
 
 import json
+import os
 import secrets
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from ..io import examples
@@ -45,6 +46,8 @@ def _publish(staging: Path, folder: Path, written: Run, inputs: set[Path]) -> No
             for name, digest in _digests(folder, run.keys() - written.keys() - read).items():
                 if digest == run[name]:
                     (folder / name).unlink()
+                    with suppress(OSError):  # its folder holds more
+                        os.removedirs((folder / name).parent)
     with whole_file(folder / _RECORD) as record:
         record.write_text(json.dumps([*sources, written], indent=1))
     for name in written:

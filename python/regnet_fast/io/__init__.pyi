@@ -17,6 +17,7 @@ from .left_out import LeftOut as LeftOut
 from .modality import Block as Block
 from .modality import Modality as Modality
 from .modality import NotCountsError as NotCountsError
+from .name_lists import read_names as read_names
 from .names import examples as examples
 from .names import find_names as find_names
 from .names import match_names as match_names
@@ -28,7 +29,6 @@ from .peaks import try_parse_peaks as try_parse_peaks
 from .result import Result as Result
 from .result import load as load
 from .tables import Table as Table
-from .tables import read_names as read_names
 from .tables import read_table as read_table
 from .text import FilePath as FilePath
 from .text import open_text as open_text

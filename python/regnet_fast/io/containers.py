@@ -1,7 +1,7 @@
 """From the user's AnnData and MuData objects to modalities."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -14,7 +14,7 @@ from .left_out import LeftOut
 from .modality import Modality, transposed
 from .names import examples, made_unique, report_dates
 from .peaks import try_parse_peaks
-from .rows import JoinedRows, rows_of
+from .rows import rows_of
 
 _KEYS = {"RNA": ("rna", "gex", "gene expression"), "ATAC": ("atac", "peaks")}
 _SYMBOL_COLUMNS = (
@@ -55,40 +55,6 @@ def split_modalities(data: Any, layer: str | None, left_out: LeftOut) -> dict[st
             typed.get(name) or replace(next(iter(typed.values())), name=name), data
         )
     return modalities
-
-
-def join(parts: Sequence[Modality], samples: Sequence[str], left_out: LeftOut) -> Modality:
-    """Several samples as one modality, on the features that all of them have."""
-    first = parts[0]
-    shared = first.features[np.logical_and.reduce([first.features.isin(part.features) for part in parts])]
-    kind = "genes" if first.name == "RNA" else "peaks"
-    if len(shared) < 0.05 * min(part.shape[1] for part in parts) or shared.empty:
-        spellings = "; ".join(
-            f"{sample} has {examples(p.features, 2)}" for sample, p in zip(samples, parts, strict=True)
-        )
-        raise ValueError(
-            f"the inputs share only {len(shared)} {kind} ({spellings}): "
-            f"count one set of {kind} in all of them"
-        )
-    everything = first.features.append([part.features for part in parts[1:]]).unique()
-    left_out.add(kind, "not in every input", everything.difference(shared, sort=False))
-    parts = [part.select(features=part.features.get_indexer(shared)) for part in parts]
-    obs = pd.concat([part.obs for part in parts], ignore_index=True)
-    sample = np.repeat(np.array(samples, dtype=object), [part.shape[0] for part in parts])
-    cells = first.cells.append([part.cells for part in parts[1:]])
-    if cells.has_duplicates:
-        cells = pd.Index(sample + "_" + cells.to_numpy(dtype=object))
-    if "file" not in obs:
-        obs["file"] = pd.Categorical(sample)
-    source = JoinedRows([(part.source, part.rows, part.columns) for part in parts])
-    return replace(
-        parts[0],
-        source=source,
-        rows=np.arange(len(cells)),
-        columns=None,
-        cells=cells,
-        obs=obs.set_axis(cells),
-    )
 
 
 def feature_names(adata: Any) -> tuple[pd.Index, pd.DataFrame]:

@@ -9,6 +9,7 @@ import pandas as pd
 from scipy import sparse
 
 from . import text
+from .number_text import parse_numbers
 from .text import FilePath
 
 if TYPE_CHECKING:
@@ -135,7 +136,7 @@ class _Layout:
             :, self.number_columns
         ]
         codes, distinct = pd.factorize(cells.ravel())
-        numbers = text.parse_numbers(pd.Series(distinct).str.strip(), whole=False, delimiter=self.delimiter)
+        numbers = parse_numbers(pd.Series(distinct).str.strip(), whole=False, delimiter=self.delimiter)
         numbers = numbers[codes].reshape(cells.shape)
         if np.isnan(numbers).any():
             row, column = np.argwhere(np.isnan(numbers))[0]

@@ -3,24 +3,20 @@
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, replace
 from os import PathLike
-from pathlib import Path
 from typing import Any, TypeVar
 
 import numpy as np
-import pandas as pd
 
-from .barcodes import find_cells
-from .containers import join, split_modalities
+from .containers import split_modalities
 from .groups import cap_groups, label_cells, shared_groups
 from .left_out import LeftOut
 from .modality import Modality
-from .names import examples, made_unique
+from .names import examples
+from .pairing import pair_cells
+from .samples import join
 from .text import FilePath
 
 T = TypeVar("T")
-
-_LEAST_SHARED_CELLS = 0.5
-_LEAST_AGREEING_LABELS = 0.6
 
 
 @dataclass(frozen=True)
@@ -101,9 +97,7 @@ def gather_modalities(
             )
         if len(parts) == 1:
             return parts[0]
-        return {
-            name: join([part[name] for part in parts], _sample_names(data), left_out) for name in parts[0]
-        }
+        return {name: join([part[name] for part in parts], data, left_out) for name in parts[0]}
     if isinstance(data, dict) and data and data.keys() <= {"rna", "atac"}:
         return {key.upper(): _one_modality(key, item, opened, layer, left_out) for key, item in data.items()}
     return split_modalities(opened(data), layer, left_out)
@@ -117,21 +111,7 @@ def _one_modality(key: str, data: Any, opened: Any, layer: str | None, left_out:
         if key.upper() not in found:
             raise ValueError(f"the input given as {key.upper()} has no such modality")
         parts.append(found[key.upper()])
-    return parts[0] if len(parts) == 1 else join(parts, _sample_names(items), left_out)
-
-
-def _sample_names(items: Any) -> list[str]:
-    """Each file's stem or, where stems repeat as in Cell Ranger's, the nearest folder that differs."""
-    if not all(isinstance(item, str | PathLike) for item in items):
-        return [str(number + 1) for number in range(len(items))]
-    paths = [Path(item).resolve() for item in items]
-    if len(set(paths)) < len(paths):
-        raise ValueError("the same input is given twice")
-    levels = zip(*([path.stem, *(parent.name for parent in path.parents)] for path in paths), strict=False)
-    distinct = next(
-        (level for level in levels if len(set(level)) == len(level)), [path.stem for path in paths]
-    )
-    return made_unique(pd.Index(distinct)).tolist()
+    return parts[0] if len(parts) == 1 else join(parts, items, left_out)
 
 
 def open_dataset(
@@ -176,7 +156,7 @@ def open_dataset(
         parts = label_cells(parts, groupby, given.label_table)
     paired = False
     if atac:
-        parts, paired = _pair(parts[0], parts[1], left_out)
+        parts, paired = pair_cells(parts[0], parts[1], left_out)
     if groupby is not None:
         if bare := [part.name for part in parts if part.labels is None]:
             raise ValueError(f"the {bare[0]} cells have no '{groupby}' labels, and {given.why_unpaired()}")
@@ -200,36 +180,3 @@ def open_matrix(data: Any, *, groupby: str, layer: str | None = None) -> tuple[M
     part = replace(parts[0], counts=True)
     part.check()
     return shared_groups(label_cells([part], groupby, None), False, groupby, 1, left_out)[0], left_out
-
-
-def _pair(rna: Modality, atac: Modality, left_out: LeftOut) -> tuple[list[Modality], bool]:
-    """Align the cells by name, if the two modalities measured the same ones."""
-    partner = find_cells(rna.cells, atac.cells)
-    both = np.flatnonzero(partner >= 0)
-    only_numbered = rna.shape[0] != atac.shape[0] and _numbered(rna.cells) and _numbered(atac.cells)
-    if len(both) < _LEAST_SHARED_CELLS * min(rna.shape[0], atac.shape[0]) or only_numbered:
-        return [rna, atac], False
-    paired_rna, paired_atac = rna.select(both), atac.select(partner[both])
-    if not _labels_agree(paired_rna.labels, paired_atac.labels):
-        return [rna, atac], False
-    left_out.add("RNA cells", "no ATAC cell of that name", rna.cells[partner < 0])
-    left_out.add("ATAC cells", "no RNA cell of that name", atac.cells.delete(partner[both]))
-    labels = paired_atac.labels if paired_rna.labels is None else paired_rna.labels
-    return [
-        replace(paired_rna, labels=labels),
-        replace(paired_atac, labels=labels, cells=paired_rna.cells),
-    ], True
-
-
-def _numbered(cells: pd.Index) -> bool:
-    """Whether these are AnnData's default names, which say nothing about a cell."""
-    return cells[0] == "0" and cells.tolist() == [str(number) for number in range(len(cells))]
-
-
-def _labels_agree(ours: Any, theirs: Any) -> bool:
-    """Cells that share a name but not a label are different cells, numbered alike."""
-    if ours is None or theirs is None:
-        return True
-    known = (ours.codes >= 0) & (theirs.codes >= 0)
-    same_group = ours.categories.astype(str).get_indexer(theirs.categories.astype(str))[theirs.codes[known]]
-    return bool((ours.codes[known] == same_group).sum() >= _LEAST_AGREEING_LABELS * known.sum())

@@ -75,7 +75,9 @@ def write_graphml(network: Any, path: FilePath, *, group: object = None) -> None
 
 
 def _edges(network: Any, group: object) -> pd.DataFrame:
-    edges = read_network(network.regulations() if hasattr(network, "regulations") else network)
+    edges = read_network(
+        network.regulations() if hasattr(network, "regulations") else network, categorical=True
+    )
     if group is None:
         return edges
     groups = edges["group"] if "group" in edges else pd.Series([], dtype=object)
@@ -88,4 +90,5 @@ def _edges(network: Any, group: object) -> pd.DataFrame:
 
 def _strongest(edges: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
     ranked = edges.sort_values("weight", key=abs, ascending=False, kind="stable")
-    return ranked.drop_duplicates(keys)[[*keys, "weight"]].reset_index(drop=True)
+    best = ranked.drop_duplicates(keys)
+    return pd.DataFrame({name: best[name].to_numpy() for name in (*keys, "weight")})

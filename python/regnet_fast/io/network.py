@@ -13,16 +13,18 @@ _ALIASES = {
 }
 
 
-def read_network(source: Table) -> pd.DataFrame:
+def read_network(source: Table, *, categorical: bool = False) -> pd.DataFrame:
     """A network as ``source, target, weight``, with ``cre`` and ``group`` if it has them.
 
     The column names of pySCENIC, SCENIC+, CellOracle, decoupler and GRETA are understood. Without
-    weights, every edge weighs 1.
+    weights, every edge weighs 1. With ``categorical``, names are categories, which a large network
+    is faster to group by.
     """
+    name = pd.Categorical if categorical else str
     network = read_table(
         source,
-        {"source": str, "target": str},
-        optional={"weight": float, "cre": str, "group": str},
+        {"source": name, "target": name},
+        optional={"weight": float, "cre": name, "group": name},
         aliases=_ALIASES,
         what="network",
     )

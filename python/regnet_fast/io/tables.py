@@ -1,4 +1,4 @@
-"""Tables and lists of names, from a DataFrame or from a file as people save it."""
+"""Tables, from a DataFrame or from a file as people save it."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from os import PathLike
@@ -9,15 +9,12 @@ import pandas as pd
 
 from . import text
 from .names import examples, report_dates
+from .number_text import parse_numbers
 from .text import FilePath, column_key
 
 Table: TypeAlias = pd.DataFrame | FilePath
 
 _GENE_COLUMNS = {"gene", "tf", "source", "target"}
-_NAME_HEADERS = (
-    "tf tfs tfname transcriptionfactor transcriptionfactors "
-    "hgncsymbol genesymbol symbol genename gene genes name x"
-)
 
 
 def read_table(
@@ -37,8 +34,8 @@ def read_table(
     Parameters
     ----------
     columns, optional
-        Each column's name and type: ``str``, ``int`` or ``float``. Only optional ones may be absent
-        or have blanks, which become "" or NaN.
+        Each column's name and type: ``str``, ``pd.Categorical``, ``int`` or ``float``. Only optional ones
+        may be absent or have blanks, which become "" or NaN.
     aliases
         Other names of a column, best first.
     headerless
@@ -64,23 +61,6 @@ def read_table(
     for name in _GENE_COLUMNS.intersection(table):
         report_dates(table[name].unique(), what)
     return table
-
-
-def read_names(source: Iterable[str] | FilePath, what: str = "list") -> list[str]:
-    """Distinct names, from a list or from a file of one column or one row."""
-    if isinstance(source, str | PathLike):
-        names = _names_in_file(source, what)
-    elif isinstance(source, pd.DataFrame):
-        names = _names_in_rows(
-            [list(map(str, source.columns)), *source.fillna("").astype(str).to_numpy().tolist()], what
-        )
-    else:
-        names = [text.tidy(str(name)) for name in source if not pd.isna(name)]
-    names = list(dict.fromkeys(filter(None, names)))
-    if not names:
-        raise ValueError(f"the {what} is empty")
-    report_dates(names, what)
-    return names
 
 
 def _find_columns(header: Iterable[object], spellings: Mapping[str, list[str]]) -> dict[str, list[int]]:
@@ -143,20 +123,22 @@ def _from_file(
     ), likely
 
 
-def _convert(column: pd.Series, kind: type, required: bool, delimiter: str, where: str) -> np.ndarray:
+def _convert(column: pd.Series, kind: type, required: bool, delimiter: str, where: str) -> Any:
     values: Any
-    if kind is not str and pd.api.types.is_numeric_dtype(column):
+    is_text = kind in (str, pd.Categorical)
+    if not is_text and pd.api.types.is_numeric_dtype(column):
         values = column.to_numpy(dtype=float, na_value=np.nan)
         blank = np.isnan(values)
         bad = ~blank & (np.isinf(values) | ((kind is int) & (values != np.rint(values))))
     else:
         codes, distinct = text.tidy_column(column)
         texts = pd.Series(distinct, dtype=object)
-        blank = texts.isin([""] if kind is str else ["", "NA", "NaN", "nan", "."]).to_numpy()[codes]
-        if kind is str:
-            values, bad = texts.to_numpy()[codes], np.zeros(len(column), dtype=bool)
+        blank = texts.isin([""] if is_text else ["", "NA", "NaN", "nan", "."]).to_numpy()[codes]
+        if is_text:
+            values = distinct[codes] if kind is str else text.categorical(codes, distinct)
+            bad = np.zeros(len(column), dtype=bool)
         else:
-            values = text.parse_numbers(texts, whole=kind is int, delimiter=delimiter)[codes]
+            values = parse_numbers(texts, whole=kind is int, delimiter=delimiter)[codes]
             bad = ~blank & ~np.isfinite(values)
     if required and blank.any():
         raise ValueError(
@@ -169,31 +151,3 @@ def _convert(column: pd.Series, kind: type, required: bool, delimiter: str, wher
             "write all its digits, without thousands separators"
         )
     return values.astype(np.int64) if kind is int and not blank.any() else values
-
-
-def _names_in_file(path: FilePath, what: str) -> list[str]:
-    text.first_lines(path)
-    with text.open_text(path) as stream:
-        lines = [
-            line for line in stream.read().splitlines() if line.strip() and not line.startswith(("#", "sep="))
-        ]
-    delimiter = text.find_delimiter(lines)
-    rows = [[text.tidy(cell) for cell in text.split(line, delimiter)] for line in lines]
-    return _names_in_rows([row for row in rows if any(row)], f"{what} {path}")
-
-
-def _names_in_rows(rows: list[list[str]], what: str) -> list[str]:
-    for number, row in enumerate(rows[:10]):
-        keys = [column_key(cell) for cell in row]
-        header = next((key for key in _NAME_HEADERS.split() if key in keys), None)
-        if header and number + 1 < len(rows):
-            below = rows[number + 1 :]
-            row_names = all(len(cells) == len(row) + 1 and cells[-1] for cells in below)
-            place = keys.index(header) + row_names
-            return [cells[place] for cells in below if len(cells) > place]
-    named = [[cell for cell in row if cell and not cell.isdigit()] for row in rows]  # without row numbers
-    while len(named) > 1 and " " in "".join(named[0]):  # a title
-        del named[0]
-    if len(named) > 1 and max(map(len, named)) > 1:
-        raise ValueError(f"the {what} has several columns: head the one with the names 'tf' or 'gene'")
-    return [name for row in named for name in row]

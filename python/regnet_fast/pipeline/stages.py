@@ -12,6 +12,9 @@ from ..genome.sources import Sources
 from .result import Drivers
 
 STAGES = ("simic", "cregulon", "drivers", "smogt")
+NEEDS_GENOME = (
+    "the ATAC data needs --tss, and one of --genome FASTA, --binding FILE and --binding correlation"
+)
 _BINDING = ("tss", "binding", "genome", "motifs", "motif_tfs")
 _SIMIC = ("states", "order", "normalize", "min_r2")
 
@@ -34,7 +37,7 @@ class Job:
         return {
             "simic": (*_SIMIC, *(("atac", *_BINDING) if self._binding_adds_tfs else ())),
             "cregulon": modules,
-            "drivers": modules,
+            "drivers": (*modules, "normalize"),
             "smogt": ("atac", *_BINDING, "contacts", "interactions"),
         }[stage]
 
@@ -129,8 +132,3 @@ class Job:
     def _smogt(self) -> io.Result:
         options = self._given("tfs", "contacts", "interactions")
         return smogt.fit(self.multiome, **self._priors, **options)
-
-
-NEEDS_GENOME = (
-    "the ATAC data needs --tss, and one of --genome FASTA, --binding FILE and --binding correlation"
-)

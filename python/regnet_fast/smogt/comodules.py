@@ -12,7 +12,7 @@ from regnet_fast.pp import indicator
 from regnet_fast.runtime import require
 from regnet_fast.smogt.derived import Derived
 from regnet_fast.smogt.result import SmogtResult
-from regnet_fast.smogt.subnetworks import adjacency
+from regnet_fast.smogt.subnetworks import relation_matrix
 
 _MOST_COMPARED = 500
 
@@ -128,7 +128,7 @@ def _describe(
     sums = members @ scores.T
     # The squared sum of z-scores holds every pair's correlation.
     products = (sums**2).mean(axis=1) - members @ (scores**2).mean(axis=0)
-    bound = adjacency(result, "TF-CRE")[nodes]
+    bound = relation_matrix(result, "TF-CRE")[nodes]
 
     places = result.nodes.iloc[nodes].assign(module=module)
     spans = places.groupby(["module", "chrom"], observed=True).agg(

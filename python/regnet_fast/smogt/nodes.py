@@ -5,9 +5,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from regnet_fast.genome import match_contigs, parse_peaks
+from regnet_fast.genome import match_contigs
 from regnet_fast.genome.intervals import on_one_axis
 from regnet_fast.genome.tss import around
+from regnet_fast.io import parse_peaks
 from regnet_fast.smogt.features import Features
 
 

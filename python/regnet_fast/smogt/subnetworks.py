@@ -34,7 +34,7 @@ class Wiring:
     @classmethod
     def of(cls, result: SmogtResult) -> "Wiring":
         tf_tf, tf_cre, cre_cre, cre_gene = (
-            adjacency(result, relation, measured_only=True)
+            relation_matrix(result, relation, measured_only=True)
             for relation in ("TF-TF", "TF-CRE", "CRE-CRE", "CRE-TG")
         )
         return cls(tf_tf.maximum(tf_tf.T), tf_cre, cre_cre.maximum(cre_cre.T), cre_gene)
@@ -80,7 +80,7 @@ class Subnetwork:
         return inputs
 
 
-def adjacency(result: SmogtResult, relation: str, *, measured_only: bool = False) -> sparse.csr_array:
+def relation_matrix(result: SmogtResult, relation: str, *, measured_only: bool = False) -> sparse.csr_array:
     """One relation's weights as a matrix [target, source] over all nodes, without loops."""
     edges, nodes = result.edges(relation), result.nodes
     sources, targets = (nodes.index.get_indexer(edges[end]) for end in ("source", "target"))
