@@ -2,6 +2,7 @@ import itertools
 
 import numpy as np
 import pytest
+from pyjaspar import jaspardb
 
 from regnet_fast import genome
 from regnet_fast.genome.odds import log_odds, threshold
@@ -60,6 +61,16 @@ def test_jaspar_names_the_default_tfs():
     assert not any("::" in tf for tf in tfs)
     with pytest.raises(ValueError, match="choose vertebrates"):
         genome.jaspar_motifs("mammals")
+
+
+@pytest.mark.parametrize("taxon", ["vertebrates", "plants", "insects", "nematodes", "fungi", "urochordates"])
+def test_jaspar_is_read_as_pyjaspar_reads_it(taxon):
+    records = jaspardb(release="JASPAR2024").fetch_motifs(collection="CORE", tax_group=taxon)
+    motifs = genome.jaspar_motifs(taxon)
+    assert [motif.name for motif in motifs] == [record.matrix_id for record in records]
+    for motif, record in zip(motifs, records, strict=True):
+        counts = np.array([record.counts[base] for base in "ACGT"]).T + 0.2
+        np.testing.assert_allclose(motif.probabilities, counts / counts.sum(axis=1, keepdims=True))
 
 
 def test_published_files_agree_with_the_built_in_collection(real_data):

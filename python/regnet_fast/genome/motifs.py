@@ -2,8 +2,10 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import closing
 from dataclasses import dataclass, field
 from functools import cache
+from itertools import groupby
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +13,14 @@ import numpy as np
 from ..io import open_text
 
 JASPAR_RELEASE = "JASPAR2024"
+# The latest version of each CORE motif. pyjaspar's fetch_motifs asks many questions about each.
+_JASPAR_COUNTS = """
+    SELECT base_id || '.' || version, name, data.val
+    FROM (SELECT id, base_id, max(version) AS version, name, collection FROM matrix GROUP BY base_id)
+    JOIN matrix_data AS data USING (id)
+    WHERE collection = 'CORE' AND id IN (SELECT id FROM matrix_annotation WHERE tag = 'tax_group' AND val = ?)
+    ORDER BY id, data.col, data.row
+"""
 _ROW = re.compile(r"([ACGT]\s*[:|]?\s*)?\[?([-+\d\s.eE]*\d[\s.]*)\]?")
 _PSEUDOCOUNT = 0.8  # spread over the four bases of a column of counts
 _LEAST_PROBABILITY = 0.001  # as in HOMER's files
@@ -49,14 +59,11 @@ def jaspar_motifs(taxon: str = "vertebrates") -> list[Motif]:
 def _fetch_jaspar(taxon: str) -> tuple[Motif, ...]:
     from pyjaspar import jaspardb
 
-    records = jaspardb(release=JASPAR_RELEASE).fetch_motifs(collection="CORE", tax_group=taxon)
+    with closing(jaspardb(release=JASPAR_RELEASE).conn) as database:
+        counts = database.execute(_JASPAR_COUNTS, [taxon]).fetchall()
     return tuple(
-        Motif(
-            record.matrix_id,
-            _factors(record.name),
-            _probabilities(np.array([record.counts[b] for b in "ACGT"]).T),
-        )
-        for record in records
+        Motif(identifier, _factors(name), _probabilities(np.reshape([row[2] for row in rows], (-1, 4))))
+        for (identifier, name), rows in groupby(counts, lambda row: row[:2])
     )
 
 
