@@ -26,7 +26,7 @@ def options():
     parser.add_argument("--sizes", nargs="+", choices=SIZES, default=SIZES)
     parser.add_argument("--grow", choices=list(CALLS)[:-1], help="one dimension for all the large inputs")
     parser.add_argument("--cpu", action="store_true", help="count CPU time, for a busy machine")
-    return parser.parse_args()
+    return parser.parse_intermixed_args()
 
 
 def shapes(dimension):

@@ -17,6 +17,7 @@ from threading import Event, Thread
 import psutil
 from matplotlib.axes import Axes
 
+from regnet_fast.genome.motifs import _fetch_jaspar
 from regnet_fast.pl import style
 
 _SAMPLE_SECONDS = 0.01
@@ -42,6 +43,7 @@ def measure(name, call, inputs, clock):
         job = partial(_function, partial(call, **inputs.arguments(call)))
     shutil.rmtree(inputs["out"], ignore_errors=True)
     inputs["out"].mkdir()
+    _fetch_jaspar.cache_clear()
     gc.collect()
     ctypes.CDLL(None).malloc_trim(0)  # or the call would reuse freed memory, and seem to need none
     cost, start = Cost(), clock()
