@@ -12,7 +12,7 @@ _STEPS = 14  # what an error of 1e-6 on the genes needs
 
 
 def target_genes(folder: Path) -> pd.DataFrame:
-    """TFs x genes. Every node must have a neighbour in its own layer, and no edge may be repeated."""
+    """TFs x genes. A node is known only if it has a neighbour in its own layer. No edge may be repeated."""
     names = ("tf", "cre", "gene")
     tables = {path.stem: pd.read_csv(path, sep="\t", header=None) for path in folder.glob("*.tsv")}
     nodes = {
@@ -21,9 +21,11 @@ def target_genes(folder: Path) -> pd.DataFrame:
 
     def matrix(file: str, first: str, second: str) -> sparse.csr_array:
         table = tables[file]
-        ends = nodes[second].get_indexer(table[1]), nodes[first].get_indexer(table[0])
-        weights = table[2] if 2 in table else np.ones(len(table))
-        return sparse.csr_array((weights, ends), shape=(len(nodes[second]), len(nodes[first])))
+        ends = np.array([nodes[second].get_indexer(table[1]), nodes[first].get_indexer(table[0])])
+        weights, known = table[2] if 2 in table else np.ones(len(table)), (ends >= 0).all(axis=0)
+        return sparse.csr_array(
+            (weights[known], ends[:, known]), shape=(len(nodes[second]), len(nodes[first]))
+        )
 
     def scaled(weights: sparse.csr_array, share: float | np.ndarray) -> sparse.csr_array:
         return weights @ sparse.diags_array(share / np.maximum(weights.sum(axis=0), 1e-300))
