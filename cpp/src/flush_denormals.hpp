@@ -8,7 +8,7 @@ namespace regnet {
 
 // While it lives, this thread treats denormal numbers as zero. Many x86 processors take a hundred times
 // longer over them, and decaying iterates are full of them.
-class FlushDenormals {
+class [[maybe_unused]] FlushDenormals {
 #ifdef __x86_64__
  public:
   FlushDenormals() { _mm_setcsr(saved_ | kFlushToZero | kDenormalsAreZero); }

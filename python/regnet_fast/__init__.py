@@ -6,7 +6,7 @@ Parts load on first use, so that ``regnet_fast.kernels`` works without anndata, 
 from importlib import import_module
 from typing import Any
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 _PACKAGES = "bench cregulon datasets genome io kernels metrics pipeline pl pp simic smogt walk".split()  # noqa: SIM905
 _HOMES = {"read": "io", "load": "io", "run": "pipeline", "settings": "runtime"}

@@ -58,7 +58,9 @@ class Tile {
       find_gradient_ahead(state);
       for (Index feature = 0; feature < hessian_.n_features; ++feature) {
         const double step = descent_.steps[state * hessian_.n_features + feature];
+#ifndef __clang__
 #pragma GCC ivdep
+#endif
         for (Index lane = 0; lane < kWidth; ++lane) {
           const Index i = feature * kWidth + lane, at = state * length_ + i;
           const double from = ahead_[at];

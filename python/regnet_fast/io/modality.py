@@ -172,7 +172,8 @@ class Block:
         """The checked values as a new matrix of floats, with sorted indices and no stored zeros."""
         raw = self.raw()
         # What was read from a file is new already; a slice of the user's matrix is not.
-        data, indices = np.require(raw.data, self._dtype, "OW"), np.require(raw.indices, None, "OW")
+        data = np.require(raw.data, self._dtype, ["OWNDATA", "WRITEABLE"])
+        indices = np.require(raw.indices, None, ["OWNDATA", "WRITEABLE"])
         matrix = sparse.csr_array((data, indices, raw.indptr.copy()), shape=raw.shape)
         matrix.sum_duplicates()
         if not matrix.data.all():

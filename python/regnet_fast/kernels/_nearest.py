@@ -58,7 +58,7 @@ def _pieces(start: int, stop: int, size: int) -> list[tuple[int, int]]:
     return [(first, min(first + size, stop)) for first in range(start, stop, size)]
 
 
-def _all_pairs(start: int, stop: int, size: int) -> list[tuple[int, ...]]:
+def _all_pairs(start: int, stop: int, size: int) -> list[tuple[int, int, int, int]]:
     """Each block meets itself, and then all later points."""
     blocks = _pieces(start, stop, size)
     return [(*block, *block) for block in blocks] + [(block[1], stop, *block) for block in blocks[:-1]]

@@ -9,6 +9,7 @@ import numpy as np
 from scipy import linalg, sparse
 
 from regnet_fast.kernels._product import sparse_product
+from regnet_fast.kernels._sums import add_rows
 from regnet_fast.runtime import Workers, blas_threads
 
 if TYPE_CHECKING:
@@ -67,9 +68,21 @@ def scale_cells(counts: sparse.csr_array, total: float) -> sparse.csr_array:
 def log_normalize(counts: sparse.csr_array, total: float) -> sparse.csr_array:
     """log(1 + x) after scaling each row to `total`."""
     scaled = scale_cells(counts, total)
-    scaled.data += 1  # NumPy vectorises log on more processors than log1p
-    np.log(scaled.data, out=scaled.data)
+    log1p_in_place(scaled.data)
     return scaled
+
+
+def log1p_in_place(values: np.ndarray) -> None:
+    """To an absolute error of one rounding. NumPy vectorises log on more processors than log1p."""
+    values += 1
+    np.log(values, out=values)
+
+
+def column_means(matrix: sparse.csr_array) -> np.ndarray:
+    """Summed in float64, without the copies that SciPy would make for that."""
+    means = np.zeros((1, matrix.shape[1]))
+    add_rows(means, sparse.csr_array(np.full((1, matrix.shape[0]), 1 / matrix.shape[0])), matrix)
+    return means[0]
 
 
 def sampled_rows(n_cells: int, rng: int) -> np.ndarray:
@@ -97,7 +110,7 @@ def fit_axes(
     n_cells, n_features = sample.shape
     mean = np.zeros(n_features, np.float32)
     if center:
-        mean[:] = np.bincount(sample.indices, sample.data, n_features) / n_cells
+        mean[:] = column_means(sample)
     transposed = sample.T.tocsr()
 
     def to_cells(dense: np.ndarray) -> np.ndarray:

@@ -10,7 +10,14 @@ import pandas as pd
 from scipy import sparse
 
 from regnet_fast.io import Dataset, Modality, Result
-from regnet_fast.pp.components import fit_axes, log_normalize, project, sample_cells
+from regnet_fast.pp.components import (
+    column_means,
+    fit_axes,
+    log1p_in_place,
+    log_normalize,
+    project,
+    sample_cells,
+)
 from regnet_fast.pp.partition import allot, split_evenly
 from regnet_fast.pp.pseudobulk import indicator, sum_cells
 from regnet_fast.runtime import Workers, blas_threads, require_memory, stage
@@ -143,9 +150,8 @@ def _embed(modality: Modality, rng: int, workers: Workers) -> np.ndarray:
 
 def _feature_weights(sample: sparse.csr_array) -> np.ndarray:
     """Towards unit variance, with a floor that keeps rare features from drawing the axes."""
-    n_cells, n_features = sample.shape
-    mean = np.bincount(sample.indices, sample.data, n_features) / n_cells
-    variance = np.maximum(np.bincount(sample.indices, sample.data**2, n_features) / n_cells - mean**2, 0)
+    squares = sparse.csr_array((sample.data**2, sample.indices, sample.indptr), shape=sample.shape)
+    variance = np.maximum(column_means(squares) - column_means(sample) ** 2, 0)
     return (1 / np.sqrt(variance + variance.mean() + 1e-12)).astype(np.float32)
 
 
@@ -154,7 +160,8 @@ def _profiles(modality: Modality, membership: sparse.csr_array, workers: Workers
     depth = sums.sum(axis=1, keepdims=True)
     sums *= np.divide(np.median(depth), depth, out=np.zeros_like(depth), where=depth > 0)
     profiles = sums.astype(np.float32)
-    return np.log1p(profiles, out=profiles)
+    log1p_in_place(profiles)
+    return profiles
 
 
 def _plane(centers: np.ndarray) -> np.ndarray:

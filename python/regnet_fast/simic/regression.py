@@ -114,7 +114,9 @@ def regress(
         result.r2[:, block], result.standard_error[:, block] = adjusted_r2(test, trained)
         result.target_norms[block] = np.sqrt((train.energy + test.energy).sum(axis=0))
         result.converged &= converged
-        needed = slice(None) if min_r2 is None else (result.r2[:, block] >= min_r2).any(axis=0)
+        needed: slice | np.ndarray = slice(None)
+        if min_r2 is not None:
+            needed = np.flatnonzero((result.r2[:, block] >= min_r2).any(axis=0))
         if (part := part.of_targets(needed)).own_tf.size:
             whole = train.of_targets(needed) + test.of_targets(needed)
             weights[..., block][..., needed], converged = part.solve(

@@ -26,7 +26,8 @@ _GPU_SIZES: dict[str, list[tuple[Any, ...]]] = {
     "paper": [(2, 100, 1000, 1e-2), (2, 700, 500, 1e-2, 1.0)],
     "large": [(5, 1500, 15_000, 1e-1, 1.0)],
 }
-_LARGEST_DENSE = 500  # weights, for peers that need the Hessian of all states
+# Of a target. With more, skglm and FISTA take minutes for the few targets that they are given.
+_FEW_WEIGHTS, _MOST_FOR_FISTA = 500, 6000
 
 
 def generated(
@@ -91,18 +92,15 @@ def _baselines(problem: Problem, device: str, quick: bool) -> Iterator[Baseline]
         yield Baseline("torch", partial(proximal_gradient, problem, xp=torch, device=device))
         return
     n_states, n_features, n_targets = problem.cross.shape
-    dense = n_states * n_features <= _LARGEST_DENSE
+    n_weights = n_states * n_features
     peers: dict[str, tuple[Any, int]] = {}  # with the number of targets that each is given
-    if dense and find_spec("sklearn"):
-        peers["scikit-learn LARS"] = lars, 32
-    if dense and not quick and problem.lambda1 >= 1e-3 and find_spec("skglm"):  # it is slow enough there
+    if find_spec("sklearn"):
+        peers["scikit-learn LARS"] = lars, 32 if n_weights <= _FEW_WEIGHTS else 8
+    if n_weights <= _FEW_WEIGHTS and not quick and problem.lambda1 >= 1e-3 and find_spec("skglm"):
         peers["skglm"] = skglm, 4
-    if not peers or not quick or n_targets < 10:
+    if not peers or (n_targets < 10 if quick else n_weights <= _MOST_FOR_FISTA):
         n_fista = 64 if n_states <= 2 and problem.lambda1 >= 1e-3 else 8
-        peers["NumPy FISTA"] = (
-            lambda problem, n: proximal_gradient(problem.first_targets(n)),
-            n_fista,
-        )
+        peers["NumPy FISTA"] = (lambda problem, n: proximal_gradient(problem.first_targets(n)), n_fista)
     for name, (solve, most) in peers.items():
         n = min(n_targets, most)
         yield Baseline(name, partial(solve, problem, n), n / n_targets)
