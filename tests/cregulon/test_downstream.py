@@ -60,6 +60,14 @@ def test_differential_degree(cells):
         cregulon.differential_degree(scores, obs["day"], 2, 3)
 
 
+def test_differential_degree_finds_no_more_than_chance_in_random_labels():
+    rng = np.random.default_rng(0)
+    scores, labels = pd.DataFrame(rng.gamma(2, size=(400, 10_000))), pd.Series(np.arange(400) < 150)
+    p_values = cregulon.differential_degree(scores, labels, True, False)["p_value"]
+    assert 0.04 < (p_values < 0.05).mean() < 0.06
+    assert (p_values < 0.001).mean() < 0.002
+
+
 def test_change_over_time_agrees_with_a_t_test(cells):
     scores, obs = cells
     table = cregulon.change_over_time(

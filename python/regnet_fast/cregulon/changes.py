@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import ndtr
+from scipy.special import stdtr
 
 from ..io import examples
 from ..runtime import Workers, log
@@ -56,19 +56,22 @@ def differential_degree(
     Returns
     -------
     By module: the mean scores ``first`` and ``second``; their ``degree``, ``(high - low) high / low`` with
-    ``low`` at least 0.001; and its ``z``, ``p_value`` and ``fdr`` against shuffled labels.
+    ``low`` at least 0.001; its ``z`` against shuffled labels; and the two-sided ``p_value`` and ``fdr``
+    of the difference in means, against the same shuffles.
     """
     labels = _by_cell(labels, scores, "labels")
     if first == second:
         raise ValueError(f"first and second are both {first!r}: name two labels.")
     sides = [_cells_of(scores, labels, label) for label in (first, second)]
     means = [side.mean(axis=0) for side in sides]
-    null = _degree(
-        *_shuffled_means(sides, n_permutations, np.random.default_rng(rng), Workers(n_threads, client))
-    )
+    shuffled = _shuffled_means(sides, n_permutations, np.random.default_rng(rng), Workers(n_threads, client))
+    null = _degree(*shuffled)
     spread = null.std(axis=0, ddof=1)
     z = (_degree(*means) - null.mean(axis=0)) / np.where(spread > 1e-12, spread, np.inf)
-    columns = {"first": means[0], "second": means[1], "degree": _degree(*means), "z": z, "p_value": ndtr(-z)}
+    # The degree's null is skewed, so its z has no normal tail. That of the signed difference is near normal.
+    error = np.sqrt(np.square(np.subtract(*shuffled)).mean(axis=0))
+    p_values = 2 * stdtr(len(null), -np.abs(means[0] - means[1]) / np.where(error > 1e-12, error, np.inf))
+    columns = {"first": means[0], "second": means[1], "degree": _degree(*means), "z": z, "p_value": p_values}
     return _with_fdr(pd.DataFrame(columns, scores.columns))
 
 
