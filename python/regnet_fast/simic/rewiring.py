@@ -8,6 +8,7 @@ The statistic is a score test of one network for all states. It sums the large s
 that a refit of each state would take from that network, along one TF's weights.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -16,6 +17,7 @@ from .states import rows_by_state
 
 _RIDGE = 0.1
 _TINY = 1e-12
+_ROUNDING = 1e-6
 # Most of a TF's weights never change: only steps beyond two standard errors count.
 _LEAST_SQUARED_STEP = 4
 # When a target gains or loses one TF, the weights of its others move a little too. That is not theirs.
@@ -27,13 +29,15 @@ _MOST_RELEVANCE = 16
 class Residuals:
     """What the other TFs leave of each TF (``x``), and what the common network leaves of targets (``y``).
 
-    ``mean_product`` is x'y per cell. ``relevance`` (TFs, targets) is larger for the edges of the common
-    network, where one that only some states have still shows; it is 0 for a TF and itself.
+    ``mean_product`` is x'y per cell, and ``squares`` the sum of its squared terms. ``relevance`` (TFs,
+    targets) is larger for the edges of the common network, where one that only some states have still shows;
+    it is 0 for a TF and itself.
     """
 
     x: np.ndarray
     y: np.ndarray
     mean_product: np.ndarray
+    squares: np.ndarray
     relevance: np.ndarray
 
 
@@ -47,7 +51,7 @@ def common_residuals(x: np.ndarray, y: np.ndarray, codes: np.ndarray, own_tf: np
     squared_z = np.square(products) / (np.square(partial).T @ np.square(y) + _TINY)
     relevance = (1 + np.minimum(squared_z, _MOST_RELEVANCE)) * (np.arange(n_tfs)[:, None] != own_tf)
     y -= x @ (products / n_cells)
-    return Residuals(partial, y, partial.T @ y / n_cells, relevance)
+    return Residuals(partial, y, partial.T @ y / n_cells, np.square(partial).T @ np.square(y), relevance)
 
 
 def _standardized(values: np.ndarray, codes: np.ndarray) -> np.ndarray:
@@ -60,16 +64,26 @@ def _standardized(values: np.ndarray, codes: np.ndarray) -> np.ndarray:
     return centered
 
 
+def _steps(codes: np.ndarray, residuals: Residuals) -> Iterator[tuple[int, np.ndarray, np.ndarray]]:
+    """Each state's size, step and own variance: states differ in noise, and sparse counts have long tails."""
+    *others, largest = sorted(rows_by_state(codes, codes.max() + 1), key=len)
+    step_left, variance_left = np.zeros_like(residuals.squares), residuals.squares.copy()
+    for rows in others:
+        x, y = residuals.x[rows], residuals.y[rows]
+        step = x.T @ y - len(rows) * residuals.mean_product
+        variance = np.square(x, out=x).T @ np.square(y, out=y)
+        step_left -= step
+        variance_left -= variance
+        yield len(rows), step, variance
+    # The steps add up to zero, so the largest state needs no product.
+    yield len(largest), step_left, np.maximum(variance_left, _ROUNDING * residuals.squares)
+
+
 def rewiring_scores(codes: np.ndarray, residuals: Residuals) -> np.ndarray:
     """Each TF's statistic under these labels."""
     excess, floor = np.zeros_like(residuals.relevance), np.square(residuals.mean_product) + _TINY
-    for rows in rows_by_state(codes, codes.max() + 1):
-        x, y = residuals.x[rows], residuals.y[rows]
-        step = x.T @ y - len(rows) * residuals.mean_product
-        # Each state's own variance: states differ in noise, and sparse counts have long tails.
-        variance = np.square(x, out=x).T @ np.square(y, out=y)
-        variance += len(rows) * floor
-        squared = np.square(step) / (variance * (1 - len(rows) / len(codes)))
+    for n_cells, step, variance in _steps(codes, residuals):
+        squared = np.square(step) / ((variance + n_cells * floor) * (1 - n_cells / len(codes)))
         squared *= residuals.relevance > 0
         threshold = np.maximum(_LEAST_SQUARED_STEP, _SHARE_OF_TARGETS_LARGEST * squared.max(axis=0))
         excess += np.maximum(squared - threshold, 0)
