@@ -47,6 +47,21 @@ def test_approximate_search_finds_nearly_all_at_any_thread_count(monkeypatch):
     assert many.min() >= 0 and len(set(many[0])) == 700
 
 
+def test_many_copies_of_a_point_are_not_all_compared(monkeypatch):
+    module, lengths = sys.modules["regnet_fast.pp.neighbors"], []
+    search = module.nearest_in_lists
+
+    def watched(points, lists, *others):
+        lengths.extend(np.bincount(lists[:, 0]))
+        return search(points, lists, *others)
+
+    for name, value in {"MAX_EXACT": 100, "_LIST_LENGTH": 40, "nearest_in_lists": watched}.items():
+        monkeypatch.setattr(module, name, value)
+    points = np.vstack([np.zeros((3000, 3)), np.random.default_rng(0).normal(size=(1000, 3))])
+    assert not pp.neighbors(points, 5, workers=Workers(1))[1][:3000].any()
+    assert max(lengths) < 600
+
+
 @pytest.mark.parametrize(
     ("points", "k", "cause"), [(np.eye(3), 3, "from 1 to 2"), ([[np.nan], [1]], 1, "finite")]
 )

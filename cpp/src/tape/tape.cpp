@@ -74,7 +74,7 @@ void Tape::record(const Tensor& output, std::function<void(const float*)> step) 
 
 void Tape::in_runs(Index n_items, Index size, const std::function<void(Index, Index)>& body) {
   team_.for_each(ceil_div(n_items, size), [&](Index task, int) {
-    [[maybe_unused]] const FlushDenormals flush;
+    const FlushDenormals flush;
     body(task * size, std::min(size, n_items - task * size));
   });
 }

@@ -13,6 +13,7 @@ _SPARE = 4  # Extra candidates, because the search ranks by float32 products.
 # Lists of a fixed length, of which a fixed number are visited, keep the cost of a point level.
 _LIST_LENGTH = 512
 _VISITS = 8
+_MOST_LENGTHS = 12
 _SAMPLED_PER_LIST = 32
 _CENTER_STEPS = 6
 _FEWEST_REGIONS, _MOST_REGIONS = 6, 128
@@ -65,8 +66,12 @@ def _standardized(points: np.ndarray) -> np.ndarray:
 
 
 def _approximate(points: np.ndarray, count: int, rng: int, n_threads: int) -> np.ndarray:
-    centers = _centers(points, len(points) // _LIST_LENGTH, np.random.default_rng(rng), n_threads)
+    random = np.random.default_rng(rng)
+    centers = _centers(points, len(points) // _LIST_LENGTH, random, n_threads)
     lists = nearest_keys(points, centers, min(_VISITS, len(centers)), n_threads)
+    # No centres part many copies of one point, so such a list is dealt out, or its cost would be quadratic.
+    n_parts = 1 + np.bincount(lists[:, 0], minlength=len(centers)) // (_MOST_LENGTHS * _LIST_LENGTH)
+    lists = (np.cumsum(n_parts) - n_parts)[lists] + random.permutation(len(points))[:, None] % n_parts[lists]
     candidates = nearest_in_lists(points, lists, count, n_threads)
     if len(lonely := np.flatnonzero(candidates[:, -1] < 0)):
         candidates[lonely] = nearest_keys(points[lonely], points, count, n_threads)
