@@ -41,6 +41,7 @@ def test_help(name, capsys):
         (["--threads", "0"], 2, "--threads"),
     ],
 )
+@pytest.mark.filterwarnings("ignore::DeprecationWarning")  # as Python does outside pytest
 def test_errors_take_one_line(files, tmp_path, capsys, change, code, message):
     assert main([*files.command, *change, "--out", str(tmp_path / "out")]) == code
     (line,) = capsys.readouterr().err.splitlines()
