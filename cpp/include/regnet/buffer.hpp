@@ -25,6 +25,12 @@ struct CacheLineAllocator {
   bool operator==(const CacheLineAllocator&) const = default;
 };
 
+// For uninitialised arrays that must start on a cache line.
+template <class T>
+struct alignas(kCacheLine) CacheLine {
+  T values[kCacheLine / sizeof(T)];
+};
+
 // A vector that starts on a cache line, so that no SIMD load straddles two.
 template <class T>
 using Buffer = std::vector<T, CacheLineAllocator<T>>;

@@ -22,9 +22,9 @@ class Padded {
   float* data() { return reinterpret_cast<float*>(lines_.get()); }
 
  private:
-  struct alignas(kCacheLine) Line {
-    float values[kProductPadding];
-  };
+  using Line = CacheLine<float>;
+  static_assert(sizeof(Line) == kProductPadding * sizeof(float));
+
   std::unique_ptr<Line[]> lines_;
 };
 

@@ -40,9 +40,7 @@ class Panels {
  private:
   static constexpr Index kLanes = kWidePanelBytes / sizeof(Real);
 
-  struct alignas(kCacheLine) Line {
-    Real values[kCacheLine / sizeof(Real)];
-  };
+  using Line = CacheLine<Real>;
 
   struct Worker {
     std::unique_ptr<Line[]>

@@ -69,7 +69,7 @@ def _approximate(points: np.ndarray, count: int, rng: int, n_threads: int) -> np
     random = np.random.default_rng(rng)
     centers = _centers(points, len(points) // _LIST_LENGTH, random, n_threads)
     lists = nearest_keys(points, centers, min(_VISITS, len(centers)), n_threads)
-    # No centres part many copies of one point, so such a list is dealt out, or its cost would be quadratic.
+    # Copies of one point all share a list, whose cost would be quadratic: long lists are split at random.
     n_parts = 1 + np.bincount(lists[:, 0], minlength=len(centers)) // (_MOST_LENGTHS * _LIST_LENGTH)
     lists = (np.cumsum(n_parts) - n_parts)[lists] + random.permutation(len(points))[:, None] % n_parts[lists]
     candidates = nearest_in_lists(points, lists, count, n_threads)
